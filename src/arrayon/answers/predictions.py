@@ -1,0 +1,96 @@
+"""Predictions for cells, averaged over a fit's draws."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+from scipy import special
+
+from arrayon.arrays import Cells, Floats
+from arrayon.data.relational import RelationalArray
+from arrayon.likelihoods.laws import Law, NumericLaw
+from arrayon.models.contract import Draw, Model, batches
+
+_BISECTIONS = 40
+_WIDENINGS = 200
+_LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model, its training data and its draws. Cells are positions, and values are as the array stores them."""
+
+    model: Model
+    data: RelationalArray
+    draws: Sequence[Draw]
+
+    @property
+    def numeric(self) -> bool:
+        return self.data.kind in ("count", "real")
+
+    def mean(self, cells: Cells) -> Floats:
+        return self.model.expect(self.data, self.draws, self.data.canonical(cells))
+
+    def log_predictive(self, cells: Cells, values: Floats) -> Floats:
+        if not self.numeric:
+            return log_probability(self.mean(cells), values)
+        parts = [special.logsumexp(law.log_density(values[rows]), axis=0) for rows, law in self._numeric(cells)]
+        return np.concatenate(parts) - np.log(len(self.draws))
+
+    def cdf(self, cells: Cells, values: Floats) -> Floats:
+        """The chance that a new value of each cell is at most the given one."""
+        return np.concatenate([law.cdf(values[rows]).mean(axis=0) for rows, law in self._numeric(cells)])
+
+    def mean_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
+        """Quantiles of each cell's mean, a row a level."""
+        return np.concatenate([np.quantile(law.mean(), levels, axis=0) for _, law in self._laws(cells)], axis=1)
+
+    def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
+        """Quantiles of a new count or real value in each cell, a row a level."""
+        whole = self.data.kind == "count"
+        parts = [[_quantile(law, level, whole) for level in levels] for _, law in self._numeric(cells)]
+        return np.concatenate(parts, axis=1)
+
+    def _laws(self, cells: Cells) -> Iterator[tuple[slice, Law]]:
+        cells = self.data.canonical(cells)
+        for rows in batches(self.data, self.draws, cells):
+            yield rows, self.model.law(self.data, self.draws, cells[rows])
+
+    def _numeric(self, cells: Cells) -> Iterator[tuple[slice, NumericLaw]]:
+        return cast(Iterator[tuple[slice, NumericLaw]], self._laws(cells))
+
+
+def log_probability(predicted: Floats, values: Floats) -> Floats:
+    """Of binary values given each one's chance of 1, or of categories given a row of chances for each."""
+    if predicted.ndim == 2:
+        chance = predicted[np.arange(len(values)), values.astype(np.intp)]
+    else:
+        chance = np.where(values == 1, predicted, 1 - predicted)
+    return np.log(np.maximum(chance, _LEAST_PROBABILITY))
+
+
+def _quantile(law: NumericLaw, level: float, whole: bool) -> Floats:
+    """The least value at which the mixture over draws reaches `level`, by bisection."""
+
+    def reached(values: Floats) -> np.ndarray:
+        return law.cdf(values).mean(axis=0) >= level
+
+    centre = np.median(law.mean(), axis=0)
+    width = np.abs(centre) + np.ptp(np.quantile(law.mean(), [0.1, 0.9], axis=0), axis=0) + whole
+    width[width == 0] = 1.0
+    for _ in range(_WIDENINGS):
+        narrow = reached(centre - width) | ~reached(centre + width)
+        if not narrow.any():
+            break
+        width[narrow] *= 4
+    low, high = centre - width, centre + width
+    for _ in range(_BISECTIONS):
+        if whole and (high - low < 1).all():
+            break
+        middle = (low + high) / 2
+        enough = reached(middle)
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    if whole:
+        return np.floor(high)
+    return np.where((low < 0) & (high >= 0), 0.0, high)

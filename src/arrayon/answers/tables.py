@@ -1,0 +1,36 @@
+"""Answers as tables in the user's labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arrayon.answers.predictions import Fit
+from arrayon.arrays import Cells
+from arrayon.data.relational import RelationalArray
+
+
+def cell_table(data: RelationalArray, cells: Cells, columns: dict[str, Any]) -> pd.DataFrame:
+    """The cells' labels, then `columns`. One that has an axis's name gets an underscore after it."""
+    table = {name: data.labels[axis][cells[:, axis]] for axis, name in enumerate(data.axes)}
+    for name, column in columns.items():
+        while name in table:
+            name += "_"
+        table[name] = column
+    return pd.DataFrame(table)
+
+
+def prediction_table(fit: Fit, cells: Cells, level: float) -> pd.DataFrame:
+    ends = [(1 - level) / 2, (1 + level) / 2]
+    mean, (low, high) = fit.mean(cells), fit.mean_quantiles(cells, ends)
+    columns: dict[str, Any] = {"status": fit.data.status(cells)}
+    if fit.data.kind == "categorical":
+        columns["likeliest"] = np.array(fit.data.categories, object)[mean.argmax(axis=1)]
+        for k, category in enumerate(fit.data.categories):
+            name = f"p({category})"
+            columns |= {name: mean[:, k], f"{name}_low": low[:, k], f"{name}_high": high[:, k]}
+    else:
+        columns |= {"mean": mean, "mean_low": low, "mean_high": high}
+    if fit.numeric:
+        columns["value_low"], columns["value_high"] = fit.value_quantiles(cells, ends)
+    return cell_table(fit.data, cells, columns)

@@ -1,0 +1,1 @@
+"""The command. It imports the library lazily, so that help is instant."""

@@ -1,0 +1,38 @@
+"""How hot code is compiled: cached on disk, and without the GIL so that chains run on threads."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing: its caller hands it every array.
+
+    Without Numba's reference counting, a call that passes arrays costs no more than a call in C.
+    """
+    return cast(Function, njit(_nrt=False, **_OPTIONS)(function))
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a function that makes arrays of its own. Keep these out of inner loops."""
+    return cast(Function, njit(_nrt=True, **_OPTIONS)(function))
+
+
+def struct(**fields: Any) -> np.dtype[np.void]:
+    """A record type. A field is a dtype or `(dtype, shape)`; kernels pass a record as one pointer."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def new(record_type: np.dtype[np.void], count: int | None = None) -> Any:
+    """A zeroed record, or an array of them. Untouched pages take no memory, so fields can be roomy.
+
+    From Python, hand a kernel a large record as an array of one: a bare one costs time for its size.
+    """
+    records = np.zeros(count or 1, record_type).view(np.recarray)
+    return records[0] if count is None else records

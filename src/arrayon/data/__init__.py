@@ -1,0 +1,1 @@
+"""The labelled array, its constructors and its folds."""

@@ -1,0 +1,255 @@
+"""The labelled array that every model is fitted to."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self, get_args
+
+import numpy as np
+import pandas as pd
+
+from arrayon.arrays import Bools, Cells, Floats, Ints
+from arrayon.errors import ArrayonError, check_choice, near_matches
+
+Kind = Literal["binary", "categorical", "count", "real"]
+Unlisted = Literal["zero", "missing"]
+
+MAX_CATEGORIES = 256
+MAX_ENUMERATED_CELLS = 200_000_000
+MAX_COUNT = 2**53
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RelationalArray:
+    """An array with labelled axes, stored as its listed cells and a rule for the others.
+
+    Build one with `arrayon.array` or `arrayon.read`. The constructor takes positions, sorts them,
+    and refuses what no model could take.
+    """
+
+    axes: tuple[str, ...]
+    labels: tuple[pd.Index, ...]
+    """Text, one index an axis. Shared axes have equal indexes."""
+    cells: Cells
+    """The listed cells, in C order. An undirected pair stands once, lower position first."""
+    values: Floats
+    """One for each listed cell. A categorical value is its position in `categories`."""
+    kind: Kind
+    unlisted: Unlisted
+    """What a cell that is not listed means. For categorical data, zero is the first category."""
+    unobserved: Cells = field(default_factory=lambda: np.empty((0, 0), np.int32))
+    """The exceptions to `unlisted="zero"`."""
+    categories: tuple[str, ...] = ()
+    shared: tuple[int, int] | None = None
+    """Two axes that name the same entities."""
+    undirected: bool = False
+    """Whether a cell and its mirror over the shared axes are one observation."""
+    self_loops: bool = True
+    """Whether the diagonal of the shared axes can be observed."""
+    zeros_given: bool = False
+    """Whether the source spelled out the zeros that are left unlisted here to save memory."""
+
+    def __post_init__(self) -> None:
+        self._check_axes()
+        cells, values = self.canonical(self.cells), np.asarray(self.values, np.float64)
+        order = np.argsort(self._keys(cells), kind="stable")
+        hidden = self.canonical(self.unobserved if self.unlisted == "zero" else cells[:0])
+        hidden = hidden[~self._ruled_out(hidden)]
+        object.__setattr__(self, "cells", cells[order])
+        object.__setattr__(self, "values", values[order])
+        object.__setattr__(self, "unobserved", hidden[np.unique(self._keys(hidden), return_index=True)[1]])
+        self._check_cells()
+        self.check_values(self.cells, self.values)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.axes)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(labels) for labels in self.labels)
+
+    @property
+    def volume(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def n_observed(self) -> int:
+        """How many cells have a value, zeros included. An undirected pair counts once."""
+        if self.unlisted == "missing":
+            return len(self.cells)
+        total = self.volume
+        if self.shared is not None:
+            diagonal = total // self.shape[self.shared[0]]
+            total = (total - diagonal) // (1 + self.undirected) + diagonal * self.self_loops
+        return total - len(self.unobserved)
+
+    @property
+    def n_nonzero(self) -> int:
+        return int(np.count_nonzero(self.values))
+
+    def axis(self, axis: int | str) -> int:
+        """The position of an axis that is given by name or by position."""
+        if axis in self.axes:
+            return self.axes.index(str(axis))
+        if isinstance(axis, int | np.integer) and 0 <= axis < self.ndim:
+            return int(axis)
+        raise ArrayonError(f"Unknown axis {axis!r}. The axes are: {', '.join(map(repr, self.axes))}.")
+
+    def positions(self, axis: int, labels: pd.Index) -> Ints:
+        """Where text labels stand on an axis."""
+        found = self.labels[axis].get_indexer(labels)
+        if (found < 0).any():
+            unknown = labels[np.argmin(found)]
+            hint = near_matches(unknown, self.labels[axis])
+            raise ArrayonError(f"Unknown label {unknown!r} on axis {self.axes[axis]!r}.{hint}")
+        return found
+
+    def name_cell(self, cell: Ints) -> str:
+        return str(tuple(labels[position] for labels, position in zip(self.labels, cell, strict=True)))
+
+    def canonical(self, cells: Cells) -> Cells:
+        """A copy of the cells as they are stored: each undirected pair with its lower position first."""
+        cells = np.array(cells, np.int32, order="C").reshape(-1, self.ndim)
+        if self.undirected and self.shared is not None:
+            cells[:, self.shared] = np.sort(cells[:, self.shared], axis=1)
+        return cells
+
+    def values_at(self, cells: Cells) -> Floats:
+        """The cells' values, with NaN where a cell is unobserved."""
+        cells = self.canonical(cells)
+        values = np.full(len(cells), 0.0 if self.unlisted == "zero" else np.nan)
+        values[self._ruled_out(cells) | (self._find(cells, self.unobserved) >= 0)] = np.nan
+        rows = self._find(cells, self.cells)
+        values[rows >= 0] = self.values[rows[rows >= 0]]
+        return values
+
+    def status(self, cells: Cells) -> np.ndarray:
+        """For each cell: "observed", "absent" (an unlisted zero) or "unobserved"."""
+        given = self.zeros_given | (self._find(self.canonical(cells), self.cells) >= 0)
+        return np.select([np.isnan(self.values_at(cells)), given], ["unobserved", "observed"], "absent")
+
+    def observed_cells(self) -> Cells:
+        """Every observed cell in C order, zeros included."""
+        if self.unlisted == "missing":
+            return self.cells
+        observed = ~np.isnan(self.to_numpy(mirror=False))
+        return np.argwhere(observed).astype(np.int32, order="C")
+
+    def to_numpy(self, *, mirror: bool = True) -> Floats:
+        """A dense copy, with NaN where unobserved. Without `mirror`, an undirected pair stands once."""
+        if self.volume > MAX_ENUMERATED_CELLS:
+            raise ArrayonError(
+                f"This needs every one of the array's {self.volume:,} cells in memory; "
+                f"the limit is {MAX_ENUMERATED_CELLS:,}."
+            )
+        dense = np.full(self.shape, 0.0 if self.unlisted == "zero" else np.nan)
+        dense[tuple(self.unobserved.T)] = np.nan
+        dense[tuple(self.cells.T)] = self.values
+        if self.shared is not None:
+            pairs = np.moveaxis(dense, self.shared, (0, 1))
+            if not self.self_loops:
+                pairs[np.diag_indices(len(pairs))] = np.nan
+            if self.undirected:
+                below = np.tri(len(pairs), k=-1, dtype=bool)
+                pairs[below] = pairs.swapaxes(0, 1)[below] if mirror else np.nan
+        return dense
+
+    def hide(self, cells: Cells) -> Self:
+        """The same array with these cells unobserved."""
+        cells = self.canonical(cells)
+        kept = np.ones(len(self.cells), bool)
+        rows = self._find(cells, self.cells)
+        kept[rows[rows >= 0]] = False
+        hidden = np.concatenate([self.unobserved, cells])
+        return replace(self, cells=self.cells[kept], values=self.values[kept], unobserved=hidden)
+
+    def check_values(self, cells: Cells, values: Floats) -> None:
+        """Refuse, by its cell's labels, the first value that this kind of data cannot take."""
+        limits = {"binary": 2, "categorical": len(self.categories), "count": MAX_COUNT}
+        valid = np.isfinite(values)
+        if self.kind in limits:
+            valid &= (values >= 0) & (values < limits[self.kind]) & (values == np.floor(values))
+        if not valid.all():
+            row = np.argmin(valid)
+            needs = {
+                "binary": "0 or 1",
+                "categorical": "one of its categories",
+                "count": "a whole number from 0 to 2^53",
+                "real": "a finite number",
+            }
+            raise ArrayonError(
+                f"Cell {self.name_cell(cells[row])} holds {values[row]:.15g}, "
+                f"but {self.kind} data needs {needs[self.kind]}."
+            )
+
+    def describe(self) -> str:
+        """One line that shows how the data was understood."""
+        axes = " x ".join(f"{name} ({size:,})" for name, size in zip(self.axes, self.shape, strict=True))
+        facts = [f"{len(self.categories)} categories" if self.kind == "categorical" else self.kind]
+        if self.shared is not None:
+            first, second = (self.axes[axis] for axis in self.shared)
+            direction = "undirected" if self.undirected else "directed"
+            facts.append(f"{direction}, {first} and {second} name the same entities")
+            if not self.self_loops:
+                facts.append("no self-loops")
+        nonzero = "" if self.kind == "categorical" else f", {self.n_nonzero:,} nonzero"
+        facts.append(f"{self.n_observed:,} observed{nonzero}")
+        if not self.zeros_given and (self.unlisted == "zero" or self.n_observed < self.volume):
+            facts.append(f"unlisted cells are {self.unlisted}")
+        return f"{axes}; {'; '.join(facts)}"
+
+    def __repr__(self) -> str:
+        return f"<RelationalArray {self.describe()}>"
+
+    def _keys(self, cells: Cells) -> Ints:
+        return np.ravel_multi_index(tuple(cells.T), self.shape)
+
+    def _find(self, cells: Cells, among: Cells) -> Ints:
+        """Each cell's row in the sorted `among`, or -1."""
+        keys, known = self._keys(cells), np.append(self._keys(among), self.volume)
+        rows = np.searchsorted(known, keys)
+        return np.where(known[rows] == keys, rows, -1)
+
+    def _ruled_out(self, cells: Cells) -> Bools:
+        if self.shared is None or self.self_loops:
+            return np.zeros(len(cells), bool)
+        return cells[:, self.shared[0]] == cells[:, self.shared[1]]
+
+    def _check_axes(self) -> None:
+        check_choice("kind", self.kind, get_args(Kind))
+        check_choice("meaning of unlisted cells", self.unlisted, get_args(Unlisted))
+        if self.ndim < 2:
+            raise ArrayonError(f"A relational array needs at least 2 axes, but this has {self.ndim}.")
+        if len(set(self.axes)) < self.ndim:
+            raise ArrayonError(f"The axes need different names, not {self.axes}.")
+        if self.volume == 0:
+            raise ArrayonError(f"The array is empty: its shape is {self.shape}.")
+        if self.volume >= 2**63:
+            raise ArrayonError(f"An array of shape {self.shape} has more cells than the limit of 2^63.")
+        for name, labels in zip(self.axes, self.labels, strict=True):
+            if not labels.is_unique:
+                raise ArrayonError(f"Label {labels[labels.duplicated()][0]!r} stands twice on axis {name!r}.")
+        if self.shared is None and (self.undirected or not self.self_loops):
+            raise ArrayonError("Direction and self-loops need two axes that name the same entities.")
+        if self.shared is not None and not self.labels[self.shared[0]].equals(self.labels[self.shared[1]]):
+            raise ArrayonError("Two axes that name the same entities must have the same labels.")
+        if len(self.categories) > MAX_CATEGORIES:
+            raise ArrayonError(
+                f"The values fall in {len(self.categories):,} categories; the limit is {MAX_CATEGORIES}."
+            )
+
+    def _check_cells(self) -> None:
+        faults = {
+            "is listed twice": np.append(np.diff(self._keys(self.cells)) == 0, False),
+            "is both listed and unobserved": self._find(self.cells, self.unobserved) >= 0,
+            "is a self-loop, but the array has none": self._ruled_out(self.cells),
+        }
+        for fault, at in faults.items():
+            if at.any():
+                raise ArrayonError(f"Cell {self.name_cell(self.cells[np.argmax(at)])} {fault}.")
+
+
+def numbered(size: int) -> pd.Index:
+    """The labels of an axis that came without any."""
+    return pd.Index(np.arange(size).astype(str), dtype=object)

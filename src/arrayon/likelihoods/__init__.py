@@ -1,0 +1,1 @@
+"""How a cell's value depends on a model's parameters."""

@@ -1,0 +1,1 @@
+"""Markov chain steps that know nothing of models."""

@@ -1,0 +1,1 @@
+"""One contract, and a folder for each family of models."""

@@ -1,0 +1,51 @@
+"""Predictions of every model in which the cells of a block share one distribution."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from arrayon.arrays import Cells, Floats, Ints
+from arrayon.data.relational import RelationalArray
+from arrayon.likelihoods import conjugate
+from arrayon.likelihoods.blocks import BlockLikelihood
+from arrayon.likelihoods.conjugate import BlockPrior
+from arrayon.likelihoods.laws import Law
+from arrayon.models.contract import Draw, Model
+
+
+class BlockModel(Model):
+    """A model whose draws hold the fields of `record_blocks`, and can say which block a cell is in."""
+
+    @abstractmethod
+    def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
+        """Each cell's row in the draw's `statistics`."""
+
+    def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
+        # Blocks' exact means, which have none of the noise of sampled parameters.
+        likelihood = BlockLikelihood.of(data)
+        total = np.zeros((len(cells), len(data.categories)) if data.categories else len(cells))
+        for draw in draws:
+            means = likelihood.means(likelihood.prior(draw["hyper"]), draw["statistics"])
+            total += means[self.locate(data, draw, cells)]
+        return total / len(draws)
+
+    def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
+        likelihood = BlockLikelihood.of(data)
+        parameters = []
+        for number, draw in enumerate(draws):
+            # Seeded by the draw, so that a cell's answer does not depend on which others are asked.
+            rng = np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
+            blocks = likelihood.draw_parameters(likelihood.prior(draw["hyper"]), draw["statistics"], rng)
+            parameters.append(blocks[self.locate(data, draw, cells)])
+        return likelihood.law(parameters)
+
+
+def record_blocks(prior: BlockPrior, statistics: Floats, levels: Floats) -> Draw:
+    """The part of a draw that all block models have. `blocks` counts those with an observed cell."""
+    return {
+        "statistics": statistics.copy(),
+        "hyper": prior.hyper[: prior.n_hyper].copy(),
+        "log_likelihood": conjugate.log_likelihood(prior, statistics, levels),
+        "blocks": int(np.count_nonzero(statistics[:, 0] > 0.5)),
+    }

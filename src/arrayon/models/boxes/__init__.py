@@ -1,0 +1,1 @@
+"""Models whose blocks are the boxes of a random partition."""

@@ -1,0 +1,1 @@
+"""The one chain loop: seeds, schedules, time budgets and threads."""

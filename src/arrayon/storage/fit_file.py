@@ -1,0 +1,111 @@
+"""The fit file: netCDF with the training data, the draws and the traces. See docs/fit-file.md."""
+
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import ArrayonError
+from arrayon.models.contract import Draw
+from arrayon.storage.atomic import replacing
+
+FORMAT_VERSION = 1
+_FORMAT = "arrayon-fit"
+_RULES = ("axes", "kind", "unlisted", "categories", "shared", "undirected", "self_loops", "zeros_given")
+
+
+class Saved(NamedTuple):
+    model: dict[str, Any]
+    """The model's class and settings."""
+    settings: dict[str, Any]
+    """The seed and the other arguments of the fit."""
+    data: RelationalArray
+    draws: Sequence[Draw]
+
+
+def write(path: Path, saved: Saved) -> None:
+    header = {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "arrayon_version": version("arrayon"),
+        "model": json.dumps(saved.model),
+        "settings": json.dumps(saved.settings),
+    }
+    groups = {"/": xr.Dataset(attrs=header), "data": _pack_data(saved.data), **_pack_draws(saved.draws)}
+    with replacing(path) as partial:
+        xr.DataTree.from_dict(groups).to_netcdf(partial, engine="h5netcdf")
+
+
+def read(path: Path) -> Saved:
+    if not path.is_file():
+        raise ArrayonError(f"There is no file {path}.")
+    try:
+        with xr.open_datatree(path, engine="h5netcdf", decode_cf=False, phony_dims="access") as tree:
+            _check_header(path, tree.attrs)
+            model, settings = (json.loads(tree.attrs[name]) for name in ("model", "settings"))
+            return Saved(model, settings, _unpack_data(tree["data"]), _unpack_draws(tree))
+    except ArrayonError:
+        raise
+    except (OSError, KeyError, ValueError, RuntimeError, TypeError) as error:
+        raise ArrayonError(f"{path} is not a whole arrayon fit: it is cut short, damaged or foreign.") from error
+
+
+def _check_header(path: Path, header: dict[Any, Any]) -> None:
+    if header.get("format") != _FORMAT:
+        raise ArrayonError(f"{path} is a netCDF file, but not an arrayon fit.")
+    if header["format_version"] > FORMAT_VERSION:
+        raise ArrayonError(
+            f"{path} has format version {header['format_version']}, from arrayon {header['arrayon_version']}; "
+            f"this arrayon reads up to version {FORMAT_VERSION}. Upgrade arrayon."
+        )
+
+
+def _pack_data(data: RelationalArray) -> xr.Dataset:
+    # JSON keeps any text, which netCDF strings do not (a NUL, a lone surrogate).
+    labels = json.dumps([list(labels) for labels in data.labels]).encode()
+    variables = {
+        "cells": (("listed", "axis"), data.cells),
+        "values": ("listed", data.values),
+        "unobserved": (("hidden", "axis"), data.unobserved),
+        "labels": ("byte", np.frombuffer(labels, np.uint8)),
+    }
+    return xr.Dataset(variables, attrs={"rules": json.dumps({name: getattr(data, name) for name in _RULES})})
+
+
+def _unpack_data(group: Any) -> RelationalArray:
+    rules: dict[str, Any] = {
+        name: tuple(rule) if isinstance(rule, list) else rule
+        for name, rule in json.loads(group.attrs["rules"]).items()
+    }
+    labels = tuple(pd.Index(names, dtype=object) for names in json.loads(group["labels"].values.tobytes()))
+    arrays = {name: group[name].values for name in ("cells", "values", "unobserved")}
+    return RelationalArray(labels=labels, **arrays, **rules)
+
+
+def _pack_draws(draws: Sequence[Draw]) -> dict[str, xr.Dataset]:
+    """Numbers become traces. Arrays, whose shapes may vary, are laid end to end beside their shapes."""
+    traces, arrays = {}, {}
+    for name, first in draws[0].items():
+        column = [draw[name] for draw in draws]
+        if np.ndim(first) == 0:
+            traces[name] = ("draw", np.array(column))
+        else:
+            flat, shapes = np.concatenate([part.ravel() for part in column]), [part.shape for part in column]
+            variables = {"values": ("item", flat), "shapes": (("draw", "dimension"), np.array(shapes))}
+            arrays[f"draws/{name}"] = xr.Dataset(variables)
+    return {"traces": xr.Dataset(traces), "draws": xr.Dataset(), **arrays}
+
+
+def _unpack_draws(tree: Any) -> list[Draw]:
+    columns = {name: trace.values.tolist() for name, trace in tree["traces"].data_vars.items()}
+    for name, group in tree["draws"].children.items():
+        shapes = group["shapes"].values
+        parts = np.split(group["values"].values, shapes.prod(axis=1).cumsum()[:-1])
+        columns[name] = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

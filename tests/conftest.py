@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+def _folder(variable, holds):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name a folder with {holds}")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture
+def data_folder():
+    return _folder("ARRAYON_DATA", "the papers' data sets")
+
+
+@pytest.fixture
+def real_files():
+    return _folder("ARRAYON_TEST_FILES", "published sample files")
