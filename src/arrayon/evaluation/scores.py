@@ -5,8 +5,8 @@ import numpy as np
 from arrayon.answers.predictions import Fit, log_probability
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.blocks import BlockLikelihood
-from arrayon.models.blockwise import SingleBlock
+from arrayon.models.single_block import SingleBlock
+from arrayon.sampling.chains import run_chains
 
 _COVERAGE_LEVELS = (50, 90)
 
@@ -28,7 +28,8 @@ def score(fit: Fit, cells: Cells, values: Floats) -> dict[str, float]:
 
 def base_rate(train: RelationalArray) -> Fit:
     """The fit that gives every cell the same prediction."""
-    return Fit(SingleBlock(), train, SingleBlock.draws(train, BlockLikelihood.of(train)))
+    model = SingleBlock()
+    return Fit(model, train, run_chains(model, train, model.schedule(train), seed=0, jobs=1))
 
 
 def ranking_scores(predicted: Floats, values: Floats) -> dict[str, float]:
