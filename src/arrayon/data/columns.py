@@ -1,0 +1,122 @@
+"""Which columns of a long table are axes, and which one holds the values."""
+
+from itertools import combinations
+from typing import NamedTuple, NoReturn
+
+import pandas as pd
+
+from arrayon.data.headings import names_labels, names_values, pairing
+from arrayon.data.labels import are_whole_numbers, as_text, encode
+from arrayon.data.options import Options, numbered_names, pick, several, spelled
+from arrayon.data.values import is_number, is_unobserved
+from arrayon.errors import ArrayonError
+
+SAMPLE_ROWS = 2000
+MOST_UNASKED_AXES = 4
+
+
+class Roles(NamedTuple):
+    axes: list[int]
+    value: int | None
+
+
+def column_roles(table: pd.DataFrame, named: bool, options: Options) -> Roles:
+    names = [as_text(name) for name in table.columns]
+    no_value = options.value is False or (options.value == "none" and "none" not in names)
+    value = None if options.value is None or no_value else pick(options.value, names, "column")
+    if options.axes is not None:
+        axes = [pick(axis, names, "column") for axis in several(options.axes)]
+        if len({*axes, value}) <= len(axes):
+            raise ArrayonError("A column can be one axis or the value, but it is given twice.")
+        return Roles(axes, value if options.value is not None else _value_beside(axes, table, names))
+    if options.value is None:
+        value = _value_by_heading(table, names) if named else _value_by_content(table)
+    axes = [column for column in range(len(names)) if column != value]
+    if len(axes) > MOST_UNASKED_AXES or (named and _has_spare_columns(table, names, axes, value)):
+        _ask_for_columns(names, "Not every column seems to be an axis")
+    return Roles(axes, value)
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether most entries are numbers. The rest may be mistakes, which are reported later."""
+    texts = [text for text in _sample(column) if not is_unobserved(text)]
+    return 2 * sum(map(is_number, texts)) >= len(texts)
+
+
+def _sample(column: pd.Series) -> list[str]:
+    codes, texts = encode(column.iloc[:: max(1, len(column) // SAMPLE_ROWS)])
+    return [text.strip() for text in texts[codes]]
+
+
+def _value_beside(axes: list[int], table: pd.DataFrame, names: list[str]) -> int | None:
+    others = [column for column in range(len(names)) if column not in axes]
+    headed = [column for column in others if names_values(names[column])]
+    likely = headed or [c for c in others if holds_numbers(table.iloc[:, c]) and not names_labels(names[c])]
+    if len(likely) > 1:
+        raise ArrayonError(
+            f"Which column holds the values? The columns are {numbered_names(names)}. Give one, such as "
+            f"{spelled('value', str(likely[-1]))}, or {spelled('value', 'none')} if each row only lists a link."
+        )
+    return likely[0] if likely else None
+
+
+def _value_by_heading(table: pd.DataFrame, names: list[str]) -> int | None:
+    if len(names) < 3:
+        if names and names_values(names[-1]):
+            raise ArrayonError(f"The table needs two columns of labels beside its values, {names[-1]!r}.")
+        return None
+    headed = [column for column, name in enumerate(names) if names_values(name)]
+    if headed:
+        return headed[-1]
+    numeric = [
+        column
+        for column, name in enumerate(names)
+        if holds_numbers(table.iloc[:, column])
+        and not names_labels(name)
+        and not any(pairing(name, other) for other in names[:column] + names[column + 1 :])
+    ]
+    if len(names) - 1 in numeric:
+        return len(names) - 1
+    if numeric and not (len(names) == 3 and numeric == [0]):
+        _ask_for_columns(names, f"Column {names[numeric[0]]!r} may hold values or labels")
+    return None
+
+
+def _value_by_content(table: pd.DataFrame) -> int | None:
+    numeric = [holds_numbers(column) for _, column in table.items()]
+    last = len(numeric) - 1
+    if last < 2 or not numeric[last] or numeric == [True, False, True]:
+        return None
+    if all(numeric) and are_whole_numbers(pd.Index(_sample(table.iloc[:, last]))).all():
+        positions = [str(column) for column in range(last + 1)]
+        raise ArrayonError(
+            f"There is no header, and the last of the {last + 1} columns may hold values or labels. Give "
+            f"{spelled('value', str(last))} for values, with {spelled('unlisted', 'zero')} or missing if there "
+            f"are gaps; {spelled('axes', ','.join(positions))} for labels; or {spelled('layout', 'matrix')}."
+        )
+    return last
+
+
+def _has_spare_columns(table: pd.DataFrame, names: list[str], axes: list[int], value: int | None) -> bool:
+    """A second measurement, a time stamp after the value, or a code beside its name."""
+    if len(axes) <= 2:
+        return False
+    if any(names_values(names[axis]) or "timestamp" in names[axis].lower() for axis in axes):
+        return True
+    numeric = [axis for axis in axes if holds_numbers(table.iloc[:, axis])]
+    if any(not are_whole_numbers(pd.Index(_sample(table.iloc[:, axis]))).all() for axis in numeric):
+        return True
+    return len(axes) > 3 and any(_one_to_one(table.iloc[:, list(pair)]) for pair in combinations(axes, 2))
+
+
+def _one_to_one(pair: pd.DataFrame) -> bool:
+    return 1 < len(pair.drop_duplicates()) == pair.nunique().min()
+
+
+def _ask_for_columns(names: list[str], doubt: str) -> NoReturn:
+    raise ArrayonError(
+        f"{doubt}. The columns are {numbered_names(names)}. Give the columns of labels, such as "
+        f"{spelled('axes', '0,1')}, and that of the values, such as {spelled('value', str(len(names) - 1))}, "
+        f"with {spelled('unlisted', 'zero')} or missing if there are gaps. "
+        f"For a table with a column an entity, give {spelled('layout', 'matrix')}."
+    )

@@ -1,0 +1,78 @@
+"""Whether a cell and its mirror are one observation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from arrayon.arrays import Bools, Floats
+from arrayon.data.listing import Listing, Pair
+from arrayon.data.options import Duplicates
+from arrayon.data.repeats import merge_repeats
+from arrayon.errors import ArrayonError
+
+
+class Mirrors:
+    """Each listed cell beside its mirror over two axes of equal labels. No cell may be listed twice."""
+
+    def __init__(self, listing: Listing, pair: Pair) -> None:
+        self.listing, self.pair = listing, pair
+        self.side = np.sign(listing.cells[:, pair[1]] - listing.cells[:, pair[0]])
+        self.listed, self.values = self._look_up()
+
+    @property
+    def one_way(self) -> bool:
+        """Whether there are pairs, and none of them comes in both orders."""
+        observed = (self.side != 0) & ~np.isnan(self.listing.values)
+        mirrored = ~np.isnan(self.values) & (self.listed | (self.listing.form != "rows"))
+        return bool(observed.any() and not (observed & mirrored).any())
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether most observed pairs have an observed mirror, some are not zero, and none differs."""
+        own = self.listing.values
+        observed = (self.side != 0) & ~np.isnan(own)
+        agree = observed & (own == self.values)
+        return bool(own[agree].any() and 2 * agree.sum() >= observed.sum() and not self._differ().any())
+
+    def fold(self, rule: Duplicates | None) -> Listing:
+        """The listing with each pair once, lower position first."""
+        listing = self.listing
+        cells = listing.cells.copy()
+        cells[:, self.pair] = np.sort(cells[:, self.pair], axis=1)
+        if rule is not None and listing.form == "rows" and not self.symmetric:
+            return merge_repeats(replace(listing, cells=cells), rule)
+        # An edge list, or one triangle of a sparse matrix, lets one order stand for both.
+        triangle = (self.side >= 0).all() or (self.side <= 0).all()
+        binding = self.listed | (listing.form == "dense" or (listing.form == "sparse" and not triangle))
+        self._refuse(self._differ() & binding)
+        values = np.where(np.isnan(listing.values) & binding, self.values, listing.values)
+        return replace(listing, cells=cells, values=values).keep((self.side >= 0) | ~self.listed)
+
+    def _look_up(self) -> tuple[Bools, Floats]:
+        keys, wanted = self.listing.keys(), self.listing.keys(self.pair)
+        # With both sides sorted, the search stays in the processor's cache.
+        order, asked = np.argsort(keys), np.argsort(wanted)
+        rows = np.empty_like(order)
+        rows[asked] = order[np.minimum(np.searchsorted(keys[order], wanted[asked]), len(keys) - 1)]
+        listed = keys[rows] == wanted
+        return listed, np.where(
+            listed, self.listing.values[rows], 0 if self.listing.unlisted == "zero" else np.nan
+        )
+
+    def _differ(self) -> Bools:
+        return (self.listing.values < self.values) | (self.listing.values > self.values)
+
+    def _refuse(self, differing: Bools) -> None:
+        if not differing.any():
+            return
+        listing, row = self.listing, np.argmax(differing)
+        mirror = listing.cells[row].copy()
+        mirror[list(self.pair)] = mirror[list(self.pair[::-1])]
+        own, other = (
+            repr(listing.categories[int(value) - 1]) if listing.categories else f"{value:.15g}"
+            for value in (listing.values[row], self.values[row])
+        )
+        raise ArrayonError(
+            f"The data is said to be undirected, but cell {listing.name_cell(listing.cells[row])} "
+            f"holds {own} and cell {listing.name_cell(mirror)} holds {other}."
+        )

@@ -1,0 +1,64 @@
+"""What the names of columns say about them."""
+
+import re
+from typing import Literal
+
+_ORDERED = [
+    ("from", "to"),
+    ("head", "tail"),
+    ("subject", "object"),
+    ("origin orig", "destination dest"),
+    ("src", "dst dest"),
+    ("sender", "receiver recipient"),
+    ("exporter", "importer"),
+    ("citing", "cited"),
+    ("follower", "followee followed"),
+    ("parent", "child"),
+    ("winner", "loser"),
+    ("pre", "post"),
+    ("ego", "alter"),
+]
+# Graph programs write "source" and "target" over undirected edges too.
+_UNORDERED = [("source", "target"), ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j")]
+_VALUES = (
+    "value values val weight weights count counts n freq frequency rating score amount flow total "
+    "strength sign vote answer response outcome"
+)
+_LABELS = "id relation predicate rel layer type year month week day date time period wave node entity"
+_OTHER = "user item row column col name label"
+
+
+def words(name: str) -> list[str]:
+    """The parts of `SrcNodeId`, `orig_reg` or `node1`, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+", name)]
+
+
+def pairing(first: str, second: str) -> Literal["ordered", "unordered"] | None:
+    """Whether two names are the two ends of a link, and if so whether they give it a direction."""
+    one, other = set(words(first)), set(words(second))
+    if _match(_ORDERED, one, other) or _match(_ORDERED, other, one):
+        return "ordered"
+    own = (one - other, other - one)
+    if max(map(len, own)) <= 1 and (_match(_UNORDERED, *own) or _match(_UNORDERED, *own[::-1])):
+        return "unordered"
+    return "unordered" if one and one == other else None
+
+
+def names_values(name: str) -> bool:
+    return " ".join(words(name)) in _VALUES.split()
+
+
+def names_labels(name: str) -> bool:
+    parts = words(name)
+    return bool(parts) and parts[-1] in _LABELS.split() and (len(parts) == 1 or parts[-1] == "id")
+
+
+def is_familiar(name: str) -> bool:
+    """Whether this is a word that people put over a column, and not one they would use as a label."""
+    known = " ".join([_VALUES, _LABELS, _OTHER, "source target", *(" ".join(pair) for pair in _ORDERED)])
+    parts = [word for word in words(name) if not word.isdecimal()]
+    return bool(parts) and all(len(word) > 1 and word in known.split() for word in parts)
+
+
+def _match(pairs: list[tuple[str, str]], one: set[str], other: set[str]) -> bool:
+    return any(one & set(start.split()) and other & set(end.split()) for start, end in pairs)

@@ -1,0 +1,55 @@
+"""Labels are text, in the order first seen."""
+
+from collections.abc import Callable
+from datetime import datetime, time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arrayon.arrays import Bools, Ints
+from arrayon.errors import ArrayonError
+
+Place = Callable[[int], str]
+"""Says where in the source the n-th entry stands, for a message."""
+
+
+def as_text(label: object) -> str:
+    """A label as its owner would write it: 3.0 is "3", and a date has no time of day."""
+    if isinstance(label, str):
+        return str(label)
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    if isinstance(label, datetime) and label is not pd.NaT and label.time() == time():
+        return label.date().isoformat()
+    return label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+
+
+def text_index(labels: Any) -> pd.Index:
+    return pd.Index([as_text(label) for label in labels], dtype=object)
+
+
+def encode(column: Any) -> tuple[Ints, pd.Index]:
+    """Each entry's position among the distinct texts of a column, and those texts. A gap is empty text."""
+    try:
+        codes, distinct = pd.Series(column, copy=False).factorize()
+    except TypeError as error:
+        raise ArrayonError(f"Labels and values must be text or numbers ({error}).") from error
+    texts = text_index([*distinct.tolist(), *[""] * bool((codes < 0).any())])
+    merged, texts = texts.factorize()
+    return merged.astype(np.int32)[codes], pd.Index(texts, dtype=object)
+
+
+def encode_labels(column: Any, place: Place) -> tuple[Ints, pd.Index]:
+    codes, labels = encode(column)
+    if "" in labels:
+        raise ArrayonError(f"The label in {place(int(np.argmax(codes == labels.get_loc(''))))} is empty.")
+    return codes, labels
+
+
+def are_whole_numbers(labels: pd.Index) -> Bools:
+    return np.array([label.removeprefix("-").isdecimal() for label in labels], bool)
+
+
+def overlap(first: pd.Index, second: pd.Index) -> int:
+    return int(first.isin(second).sum())

@@ -1,0 +1,107 @@
+"""From what stands in the cells to numbers, or to categories."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from arrayon.arrays import Bools, Floats
+from arrayon.data.labels import Place, encode
+from arrayon.data.options import Options, spelled
+from arrayon.data.relational import MAX_CATEGORIES
+from arrayon.errors import ArrayonError
+
+UNOBSERVED = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", ".", "\u2013", "\u2014"})
+_TRUTH = {"true": "1", "false": "0"}
+
+
+def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{grouping} '\u2019\u00a0\u202f]\d{{3}})+|\d+)"
+    return re.compile(
+        rf"[-+\u2212]?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?|inf)", re.I | re.A
+    )
+
+
+_NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
+_SIGNS = {"\u2212": "-"} | dict.fromkeys(" '\u2019\u00a0\u202f", "")
+_TO_PLAIN = {
+    "point": str.maketrans(_SIGNS | {",": ""}),
+    "comma": str.maketrans(_SIGNS | {".": "", ",": "."}),
+}
+
+
+class Values(NamedTuple):
+    numbers: Floats
+    """NaN where unobserved. Text counts from 1, which leaves 0 for a cell that is not listed."""
+    categories: tuple[str, ...] = ()
+
+
+def is_number(text: str) -> bool:
+    return text.lower() in _TRUTH or any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
+def is_unobserved(text: str) -> bool:
+    return text.lower() in UNOBSERVED
+
+
+def read_values(column: Any, place: Place, options: Options) -> Values:
+    """Numbers if most entries are numbers, and then the others are refused; otherwise categories."""
+    column = pd.Series(column, copy=False)
+    if column.dtype.kind == "c":
+        raise ArrayonError("The values are complex numbers, which no model takes.")
+    if column.dtype.kind in "biuf":
+        return Values(column.to_numpy(np.float64, na_value=np.nan))
+    codes, distinct = encode(column)
+    texts = np.array([text.strip() for text in distinct], object)
+    given = ~_each(is_unobserved, texts)
+    numeric, counts = _each(is_number, texts), np.bincount(codes, minlength=len(texts))
+
+    def place_of(entry: int) -> str:
+        return f"{texts[entry][:60]!r} in {place(int(np.argmax(codes == entry)))}"
+
+    if not (given & ~numeric).any() or _meant_as_numbers(counts[numeric].sum(), counts[given].sum(), options):
+        return Values(_numbers(texts, given, place_of, options)[codes])
+    categories = pd.Index(sorted(set(texts[given])), dtype=object)
+    if len(categories) > MAX_CATEGORIES:
+        raise ArrayonError(
+            f"The values are text, such as {place_of(int(np.argmax(given & ~numeric)))}, and fall in "
+            f"{len(categories):,} categories; the limit is {MAX_CATEGORIES}."
+        )
+    return Values(np.where(given, categories.get_indexer(texts) + 1.0, np.nan)[codes], tuple(categories))
+
+
+def _each(test: Any, texts: np.ndarray) -> Bools:
+    return np.fromiter((bool(test(text)) for text in texts), bool, len(texts))
+
+
+def _meant_as_numbers(numbers: int, given: int, options: Options) -> bool:
+    return 2 * numbers >= given if options.kind is None else options.kind != "categorical"
+
+
+def _numbers(texts: np.ndarray, given: Bools, place_of: Place, options: Options) -> Floats:
+    texts = np.array([_TRUTH.get(text.lower(), text) for text in texts], object)
+    mark = options.decimal or _decimal_mark(texts, given, place_of)
+    faulty = given & ~_each(_NUMBER[mark].fullmatch, texts)
+    if faulty.any():
+        raise ArrayonError(
+            f"Cannot read {place_of(int(np.argmax(faulty)))} as a number with a decimal {mark}. Correct it, "
+            f"write NA if it is unobserved, or give {spelled('kind', 'categorical')}."
+        )
+    numbers = np.full(len(texts), np.nan)
+    numbers[given] = [float(text.translate(_TO_PLAIN[mark])) for text in texts[given]]
+    return numbers
+
+
+def _decimal_mark(texts: np.ndarray, given: Bools, place_of: Place) -> str:
+    """The mark under which more of the numbers can be read. Only "1,234" leaves it open."""
+    with_comma = given & _each(lambda text: "," in text, texts)
+    if not with_comma.any():
+        return "point"
+    readable = {mark: _each(pattern.fullmatch, texts).sum() for mark, pattern in _NUMBER.items()}
+    if readable["point"] == readable["comma"] == given.sum():
+        raise ArrayonError(
+            f"The comma of {place_of(int(np.argmax(with_comma)))} may mark thousands or decimals. "
+            f"Give {spelled('decimal', 'point')} for thousands, or {spelled('decimal', 'comma')}."
+        )
+    return max(readable, key=readable.__getitem__)
