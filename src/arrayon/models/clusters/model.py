@@ -1,0 +1,205 @@
+"""The infinite relational model (Kemp et al. 2006), its degree-corrected form, and the latent class model."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.cluster import hierarchy
+
+from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import ArrayonError, UnsupportedError, check_choice, check_whole
+from arrayon.likelihoods.blocks import BlockLikelihood
+from arrayon.likelihoods.laws import Law
+from arrayon.models.blockwise import BlockModel
+from arrayon.models.clusters.families import DegreeBlocks, UniformBlocks, rate_posterior
+from arrayon.models.clusters.grid import Clustering, EntitySet, Grid, entity_sets
+from arrayon.models.clusters.priors import GroupPrior, initial_concentration
+from arrayon.models.clusters.sampler import SMALL_SET, ClusterSampler
+from arrayon.models.clusters.view import blocks_from
+from arrayon.models.contract import Draw, Schedule, Structure, best_draw
+from arrayon.models.poisson import link
+
+Start = Literal["data", "prior"]
+
+MAX_GROUPS = 1000
+MAX_STATISTICS = 2**21
+"""The most numbers that a grid's blocks may hold."""
+
+
+class ClusterModel(BlockModel):
+    """A model whose draws hold each entity's group."""
+
+    start: Start
+
+    @abstractmethod
+    def group_priors(self, data: RelationalArray) -> list[GroupPrior]:
+        """One for each of the data's `entity_sets`."""
+
+    def groups(self, data: RelationalArray, draw: Draw, axis: int) -> Ints:
+        """The group of each entity of an axis, numbered from 0. Numbers mean nothing from one draw to the next."""
+        return _grid(data, draw).clusterings[_set_of(data, axis)].groups
+
+    def schedule(self, data: RelationalArray) -> Schedule:
+        return Schedule(chains=4, warmup=50, draws=25, thin=2)
+
+    def draw_bytes(self, data: RelationalArray) -> int:
+        sets, limits = entity_sets(data), [prior.most for prior in self.group_priors(data)]
+        usual = [
+            min(most, 100, 3 * math.isqrt(entities.size)) for entities, most in zip(sets, limits, strict=True)
+        ]
+        return 8 * _statistics(data, usual) + 6 * sum(entities.size for entities in sets)
+
+    def bind(self, data: RelationalArray) -> ClusterSampler:
+        family = UniformBlocks(data, BlockLikelihood.of(data))
+        return ClusterSampler(data, entity_sets(data), self.group_priors(data), family, self.start == "prior")
+
+    def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
+        sampler = self.bind(data)
+        return sampler.record(sampler.draw_prior(rng))
+
+    def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
+        return _grid(data, draw).place(cells)[0]
+
+    def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
+        draw = best_draw(draws)
+        grid = _grid(data, draw)
+        laid_out = [_lay_out(grid, index, draw["statistics"]) for index in range(len(grid.sets))]
+        orders, edges = zip(*(laid_out[_set_of(data, axis)] for axis in range(data.ndim)), strict=True)
+        corners = [np.meshgrid(*(edge[part] for edge in edges), indexing="ij") for part in np.s_[:-1, 1:]]
+        return Structure(orders, np.moveaxis(np.reshape(corners, (2, data.ndim, -1)), -1, 0))
+
+
+@dataclass(frozen=True)
+class InfiniteRelational(ClusterModel):
+    """Each axis's entities fall in groups, whose number is learned. A block is one group from each axis.
+
+    Args:
+        degrees: Give each entity an activity that scales its cells, so that groups are not spent on
+            telling hubs from the rest. For binary and count data.
+        start: Start chains from a spectral clustering of the data, or from the prior.
+    """
+
+    degrees: bool = False
+    start: Start = "data"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.degrees, bool | np.bool_):
+            raise ArrayonError(f"degrees must be True or False, not {self.degrees!r}.")
+        check_choice("start", self.start, get_args(Start))
+
+    def check(self, data: RelationalArray) -> None:
+        if self.degrees:
+            link.check_kind(data)
+
+    def group_priors(self, data: RelationalArray) -> list[GroupPrior]:
+        sizes = [entities.size for entities in entity_sets(data)]
+        most = MAX_GROUPS
+        while most > 1 and _statistics(data, [min(size, most) for size in sizes]) > MAX_STATISTICS:
+            most -= 1 + most // 20
+        return [GroupPrior(initial_concentration(), math.inf, most, bool(self.degrees))] * len(sizes)
+
+    def bind(self, data: RelationalArray) -> ClusterSampler:
+        if not self.degrees:
+            return super().bind(data)
+        sets, family = entity_sets(data, _loop_weight(data)), DegreeBlocks(data, link.mean_value(data))
+        return ClusterSampler(data, sets, self.group_priors(data), family, self.start == "prior")
+
+    def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
+        if not self.degrees:
+            return super().expect(data, draws, cells)
+        total = np.zeros(len(cells))
+        for draw in draws:
+            blocks, weights = _grid(data, draw).place(cells)
+            shapes, scales = rate_posterior(draw["hyper"], draw["statistics"])
+            shapes, scales = shapes[blocks], scales[blocks] * weights
+            total += -np.expm1(-shapes * np.log1p(scales)) if data.kind == "binary" else shapes * scales
+        return total / len(draws)
+
+    def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
+        if not self.degrees:
+            return super().law(data, draws, cells)
+        intensities = np.empty((len(draws), len(cells)))
+        for number, draw in enumerate(draws):
+            # Seeded by the draw, so that a cell's answer does not depend on which others are asked.
+            rng = np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
+            blocks, weights = _grid(data, draw).place(cells)
+            intensities[number] = (
+                rng.gamma(*rate_posterior(draw["hyper"], draw["statistics"]))[blocks] * weights
+            )
+        return link.law(data.kind, intensities, np.array([draw["hyper"][-1] for draw in draws]))
+
+
+@dataclass(frozen=True)
+class LatentClass(ClusterModel):
+    """Each axis's entities fall in a fixed number of classes, of which some may stay empty.
+
+    Args:
+        classes: How many classes each axis has.
+        start: Start chains from a spectral clustering of the data, or from the prior.
+    """
+
+    classes: int = 10
+    start: Start = "data"
+
+    def __post_init__(self) -> None:
+        check_whole("classes", self.classes if self.classes is not None else "None", 1, MAX_GROUPS)
+        check_choice("start", self.start, get_args(Start))
+
+    def check(self, data: RelationalArray) -> None:
+        needed = _statistics(data, [min(entities.size, int(self.classes)) for entities in entity_sets(data)])
+        if needed > MAX_STATISTICS:
+            raise UnsupportedError(
+                f"With {self.classes} classes on each of {data.ndim} axes its blocks need {needed:,} numbers; "
+                f"the limit is {MAX_STATISTICS:,}."
+            )
+
+    def group_priors(self, data: RelationalArray) -> list[GroupPrior]:
+        prior = GroupPrior(initial_concentration(), float(self.classes), int(self.classes), False)
+        return [prior] * len(entity_sets(data))
+
+
+def _statistics(data: RelationalArray, counts: Sequence[int]) -> int:
+    """How many numbers the blocks hold, with this many groups in each set."""
+    blocks = math.prod(n * entities.columns(n) for entities, n in zip(entity_sets(data), counts, strict=True))
+    return blocks * {"binary": 2, "categorical": len(data.categories), "count": 3, "real": 4}[data.kind]
+
+
+def _set_of(data: RelationalArray, axis: int) -> int:
+    return next(
+        index for index, entities in enumerate(entity_sets(data)) if axis in (entities.first, entities.second)
+    )
+
+
+def _loop_weight(data: RelationalArray) -> float:
+    """How many times the mean cell a self-loop is, so that one prior can serve the rates of both."""
+    if data.shared is None or not data.self_loops:
+        return 1.0
+    loops = data.values[np.equal(*data.cells[:, data.shared].T)]
+    cells = len(loops) if data.unlisted == "missing" else data.volume // data.shape[data.shared[0]]
+    return float(loops.sum() + 1) / (cells * link.mean_value(data) + 1)
+
+
+def _grid(data: RelationalArray, draw: Draw) -> Grid:
+    sets: Sequence[EntitySet] = entity_sets(data, float(draw.get("loop_weight", [0])[0]))
+    cuts = np.cumsum([entities.size for entities in sets])
+    groups, weights = draw["groups"].astype(np.int32), draw.get("activities", np.ones(cuts[-1])).astype(float)
+    return Grid(sets, list(map(Clustering, np.split(groups, cuts[:-1]), np.split(weights, cuts[:-1]))))
+
+
+def _lay_out(grid: Grid, index: int, statistics: Floats) -> tuple[Ints, Ints]:
+    """A set's entities with similar groups side by side and the most active first, and where the groups start."""
+    (groups, weights), blocks = grid.clusterings[index], blocks_from(grid, index, statistics)
+    if grid.sets[index].undirected:
+        blocks = blocks[:, :-1] + blocks[:, :-1].swapaxes(0, 1)
+    means = blocks[..., 1:] / np.maximum(blocks[..., :1], 1)
+    profiles = np.column_stack([np.zeros(len(means)), means.reshape(len(means), -1)])
+    order = np.zeros(1, np.intp)
+    if len(profiles) > 1:
+        order = hierarchy.leaves_list(hierarchy.linkage(profiles, "ward", optimal_ordering=True))
+    return np.lexsort([-weights, np.argsort(order)[groups]]), np.append(
+        0, np.bincount(groups)[order].cumsum()
+    )

@@ -1,0 +1,110 @@
+"""The array as one set of entities sees it, while the groups of the other sets stand still.
+
+Whatever the number of axes, a cell is then an entity, perhaps a partner from the same set, and a
+*context*: the block that the cell's other entities make.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from arrayon.arrays import Cells, Floats, Ints
+from arrayon.compiled import kernel
+from arrayon.likelihoods.blocks import Ledger
+from arrayon.models.clusters.grid import ALONE, NO_AXIS, EntitySet, Grid
+
+OUTWARD, INWARD = 0, 1
+"""The side of a cell that an entity is on. With no partner, `INWARD` is a self-loop within the group's block."""
+
+
+class Incidence(NamedTuple):
+    """The ledger's cells, entity by entity. A cell with two entities of the set stands twice."""
+
+    starts: Ints
+    rows: Ints
+    partners: Ints
+    sides: Ints
+
+
+class View(NamedTuple):
+    entities: EntitySet
+    groups: Ints
+    weights: Floats
+    starts: Ints
+    partners: Ints
+    sides: Ints
+    contexts: Ints
+    entries: Floats
+    """The ledger's, with the first statistic weighted by the context's entities."""
+    background: Floats
+    """For each context: the first statistic of its unlisted cells, for entities of weight one."""
+    alone_side: int
+    alone_weight: float
+
+
+def incidence(entities: EntitySet, cells: Cells) -> Incidence:
+    owners = cells[:, entities.first]
+    counts = np.bincount(owners, minlength=entities.size)
+    if entities.second != NO_AXIS:
+        partners = cells[:, entities.second]
+        counts += np.bincount(partners[partners != owners], minlength=entities.size)
+    starts = np.append(0, counts.cumsum())
+    found = Incidence(starts, *(np.empty(starts[-1], kind) for kind in (np.int32, np.int32, np.int8)))
+    _fill(entities, _alone_side(entities), cells, starts.copy(), found)
+    return found
+
+
+def view_from(grid: Grid, index: int, cells: Incidence, ledger: Ledger) -> View:
+    """The view of one of the grid's sets. It holds copies of the set's groups and weights, for moves to edit."""
+    entities, (groups, weights), others = grid.sets[index], grid.clusterings[index], grid.without(index)
+    contexts, context_weights = others.place(ledger.cells)
+    entries = np.empty((len(cells.rows), ledger.entries.shape[1]))
+    _gather(ledger.entries, context_weights, cells.rows, entries)
+    return View(
+        entities,
+        groups.copy(),
+        weights.copy(),
+        cells.starts,
+        cells.partners,
+        cells.sides,
+        contexts.take(cells.rows),
+        entries,
+        ledger.background * others.extents(),
+        _alone_side(entities),
+        entities.loop_weight or 1.0,
+    )
+
+
+def blocks_from(grid: Grid, index: int, statistics: Floats) -> Floats:
+    """The grid's statistics by row, column and context."""
+    width, rows = statistics.shape[1], grid.counts[index]
+    by_set = np.moveaxis(statistics.reshape(*grid.shape, width), index, 0)
+    return np.ascontiguousarray(by_set).reshape(rows, grid.sets[index].columns(rows), -1, width)
+
+
+def _alone_side(entities: EntitySet) -> int:
+    return INWARD if entities.second != NO_AXIS and entities.loop_weight == 0 else OUTWARD
+
+
+@kernel
+def _fill(entities: EntitySet, alone_side: int, cells: Cells, cursors: Ints, found: Incidence) -> None:
+    for row in range(len(cells)):
+        entity = cells[row, entities.first]
+        partner = entity if entities.second == NO_AXIS else cells[row, entities.second]
+        at = cursors[entity]
+        cursors[entity] += 1
+        found.rows[at], found.partners[at], found.sides[at] = row, ALONE, alone_side
+        if partner != entity:
+            found.partners[at], found.sides[at] = partner, OUTWARD
+            at = cursors[partner]
+            cursors[partner] += 1
+            found.rows[at], found.partners[at] = row, entity
+            found.sides[at] = OUTWARD if entities.undirected else INWARD
+
+
+@kernel
+def _gather(entries: Floats, weights: Floats, rows: Ints, gathered: Floats) -> None:
+    for at in range(len(rows)):
+        gathered[at, 0] = entries[rows[at], 0] * weights[rows[at]]
+        for statistic in range(1, entries.shape[1]):
+            gathered[at, statistic] = entries[rows[at], statistic]
