@@ -95,6 +95,15 @@ def log_marginal(prior: BlockPrior, statistics: Floats) -> float:
 
 
 @kernel
+def is_mixed(prior: BlockPrior, statistics: Floats) -> bool:
+    """Whether a block's cells may differ."""
+    for k in range(prior.classes):
+        if _class_size(prior, statistics, k) > statistics[0] - 0.5:
+            return prior.value != NO_VALUE and k == prior.classes - 1 and statistics[0] > 1.5
+    return True
+
+
+@kernel
 def draw_natural(prior: BlockPrior, statistics: Floats, rng: Rng, natural: Floats) -> None:
     """Draw each block's natural parameters from their posterior. Both arrays have a row a block."""
     for block in range(len(statistics)):

@@ -1,0 +1,111 @@
+"""The cubic partitioning process and the Mondrian process, as models of arrays."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+
+from arrayon.arrays import Cells, Ints, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import UnsupportedError, check_choice, check_positive
+from arrayon.likelihoods.blocks import BlockLikelihood
+from arrayon.models.blockwise import BlockModel
+from arrayon.models.boxes.counter import make_frame, pad_cells
+from arrayon.models.boxes.cover import locate, make_cover
+from arrayon.models.boxes.sampler import BoxSampler
+from arrayon.models.contract import Draw, Schedule, Structure, best_draw
+from arrayon.partitions.prior import PartitionPrior
+
+PartitionSampler = Literal["reversible-jump", "particle"]
+Start = Literal["data", "prior"]
+
+
+class BoxModel(BlockModel):
+    """Entities have uniform coordinates, and the cells in a box of a random partition share a distribution."""
+
+    sampler: PartitionSampler
+    concentration: float | None
+    start: Start
+
+    @abstractmethod
+    def partitions(self, ndim: int) -> PartitionPrior: ...
+
+    def __post_init__(self) -> None:
+        self.partitions(3)
+        check_choice("sampler", self.sampler, get_args(PartitionSampler))
+        check_choice("start", self.start, get_args(Start))
+        check_positive("concentration", self.concentration)
+
+    def check(self, data: RelationalArray) -> None:
+        if data.ndim > 3:
+            raise UnsupportedError(f"It takes 2 or 3 axes, and the data has {data.ndim}.")
+
+    def schedule(self, data: RelationalArray) -> Schedule:
+        return Schedule(chains=16, warmup=40, draws=20, thin=3)
+
+    def draw_bytes(self, data: RelationalArray) -> int:
+        blocks = min(data.volume, 10 + len(data.cells) // 5, 5000)
+        return 4 * sum(data.shape) + blocks * (24 + 8 * BlockLikelihood.of(data).width)
+
+    def bind(self, data: RelationalArray) -> BoxSampler:
+        return BoxSampler(
+            data,
+            self.partitions(data.ndim),
+            BlockLikelihood.of(data, self.concentration),
+            particles=self.sampler == "particle",
+            from_prior=self.start == "prior",
+        )
+
+    def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
+        likelihood = BlockLikelihood.of(data, self.concentration)
+        sampler = BoxSampler(data, self.partitions(data.ndim), likelihood, from_prior=True)
+        return sampler.record(sampler.start(rng))
+
+    def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
+        frame, blocks = make_frame(data), np.empty(len(cells), np.int64)
+        locate(frame, make_cover(frame, draw["boxes"], draw["ranks"]), pad_cells(cells), blocks)
+        return blocks
+
+    def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
+        draw, offsets = best_draw(draws), make_frame(data).offset
+        ranks = [draw["ranks"][first : first + size] for first, size in zip(offsets, data.shape, strict=False)]
+        return Structure(tuple(map(np.argsort, ranks)), draw["boxes"][:, :, : data.ndim])
+
+
+@dataclass(frozen=True)
+class CubicPartition(BoxModel):
+    """The cubic partitioning process (Nakano et al. 2021), whose blocks need not be hierarchical.
+
+    Args:
+        budget: How long the process runs; more gives more blocks. Learned if None, like the next and `concentration`.
+        coupling: The chance that the blocks go on as one process after a jump. 1 is the paper's process.
+        nested: Add the aligned jumps, merges and recursion that make every partition possible.
+        sampler: "reversible-jump" or "particle".
+        concentration: The Dirichlet parameter of each block's categories.
+        start: "data" starts each chain from sorted entities and a greedy partition; "prior" from a prior draw.
+    """
+
+    budget: float | None = None
+    coupling: float | None = None
+    nested: bool = False
+    sampler: PartitionSampler = "reversible-jump"
+    concentration: float | None = field(default=None, kw_only=True)
+    start: Start = field(default="data", kw_only=True)
+
+    def partitions(self, ndim: int) -> PartitionPrior:
+        return PartitionPrior(ndim, self.nested, self.budget, self.coupling)
+
+
+@dataclass(frozen=True)
+class Mondrian(BoxModel):
+    """The Mondrian process (Roy and Teh 2009): hierarchical blocks. The arguments are `CubicPartition`'s."""
+
+    budget: float | None = None
+    sampler: PartitionSampler = "reversible-jump"
+    concentration: float | None = field(default=None, kw_only=True)
+    start: Start = field(default="data", kw_only=True)
+
+    def partitions(self, ndim: int) -> PartitionPrior:
+        return PartitionPrior(ndim, budget=self.budget, coupling=0.0)
