@@ -5,10 +5,10 @@ from typing import NamedTuple, NoReturn
 
 import pandas as pd
 
-from arrayon.data.headings import names_labels, names_values, pairing
+from arrayon.data.headings import is_familiar, names_labels, names_remarks, names_values, pairing
 from arrayon.data.labels import are_whole_numbers, as_text, encode
 from arrayon.data.options import Options, numbered_names, pick, several, spelled
-from arrayon.data.values import is_number, is_unobserved
+from arrayon.data.values import mostly_numbers
 from arrayon.errors import ArrayonError
 
 SAMPLE_ROWS = 2000
@@ -21,8 +21,8 @@ class Roles(NamedTuple):
 
 
 def column_roles(table: pd.DataFrame, named: bool, options: Options) -> Roles:
-    names = [as_text(name) for name in table.columns]
-    no_value = options.value is False or (options.value == "none" and "none" not in names)
+    names = [as_text(name) if named else str(position) for position, name in enumerate(table.columns)]
+    no_value = options.value == "none" and "none" not in names
     value = None if options.value is None or no_value else pick(options.value, names, "column")
     if options.axes is not None:
         axes = [pick(axis, names, "column") for axis in several(options.axes)]
@@ -32,15 +32,13 @@ def column_roles(table: pd.DataFrame, named: bool, options: Options) -> Roles:
     if options.value is None:
         value = _value_by_heading(table, names) if named else _value_by_content(table)
     axes = [column for column in range(len(names)) if column != value]
-    if len(axes) > MOST_UNASKED_AXES or (named and _has_spare_columns(table, names, axes, value)):
+    if len(axes) > MOST_UNASKED_AXES or _has_spare_columns(table, names, axes, value):
         _ask_for_columns(names, "Not every column seems to be an axis")
     return Roles(axes, value)
 
 
 def holds_numbers(column: pd.Series) -> bool:
-    """Whether most entries are numbers. The rest may be mistakes, which are reported later."""
-    texts = [text for text in _sample(column) if not is_unobserved(text)]
-    return 2 * sum(map(is_number, texts)) >= len(texts)
+    return mostly_numbers(_sample(column))
 
 
 def _sample(column: pd.Series) -> list[str]:
@@ -55,7 +53,7 @@ def _value_beside(axes: list[int], table: pd.DataFrame, names: list[str]) -> int
     if len(likely) > 1:
         raise ArrayonError(
             f"Which column holds the values? The columns are {numbered_names(names)}. Give one, such as "
-            f"{spelled('value', str(likely[-1]))}, or {spelled('value', 'none')} if each row only lists a link."
+            f"{spelled('value', str(likely[-1]))}, or {spelled('value', 'none')} if rows only list links."
         )
     return likely[0] if likely else None
 
@@ -91,20 +89,23 @@ def _value_by_content(table: pd.DataFrame) -> int | None:
         positions = [str(column) for column in range(last + 1)]
         raise ArrayonError(
             f"There is no header, and the last of the {last + 1} columns may hold values or labels. Give "
-            f"{spelled('value', str(last))} for values, with {spelled('unlisted', 'zero')} or missing if there "
-            f"are gaps; {spelled('axes', ','.join(positions))} for labels; or {spelled('layout', 'matrix')}."
+            f"{spelled('value', str(last))} for values, with {spelled('unlisted', 'zero')} or missing if "
+            f"there are gaps; {spelled('axes', ','.join(positions))} for labels; "
+            f"or {spelled('layout', 'matrix')}."
         )
     return last
 
 
 def _has_spare_columns(table: pd.DataFrame, names: list[str], axes: list[int], value: int | None) -> bool:
-    """A second measurement, a time stamp after the value, or a code beside its name."""
+    """A second measurement, remarks, a column after the value, or a code beside its name."""
     if len(axes) <= 2:
         return False
-    if any(names_values(names[axis]) or "timestamp" in names[axis].lower() for axis in axes):
+    if any(names_values(names[axis]) or names_remarks(names[axis]) for axis in axes):
+        return True
+    if (len(axes) > 3 and not all(map(is_familiar, names))) if value is None else axes[1] < value < axes[-1]:
         return True
     numeric = [axis for axis in axes if holds_numbers(table.iloc[:, axis])]
-    if any(not are_whole_numbers(pd.Index(_sample(table.iloc[:, axis]))).all() for axis in numeric):
+    if any("." in text for axis in numeric for text in _sample(table.iloc[:, axis])):
         return True
     return len(axes) > 3 and any(_one_to_one(table.iloc[:, list(pair)]) for pair in combinations(axes, 2))
 

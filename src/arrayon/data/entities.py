@@ -46,8 +46,10 @@ def question_about_pairs(listing: Listing, pairs: list[Pair]) -> str:
 def share(listing: Listing, pair: Pair) -> Listing:
     """Put both axes on one list of labels, so that they are matched by label and not by position."""
     first, second = (listing.labels[axis] for axis in pair)
-    if listing.form != "rows" and first.equals(second):
-        return replace(listing, shared=pair)
+    if listing.form != "rows" and (first.equals(second) or not listing.labelled):
+        # If only one of the two came with labels, they go by position after all.
+        own = second if are_whole_numbers(first).all() else first
+        return replace(listing, labels=_on_both(listing, pair, own), shared=pair)
     if listing.form == "dense" and not len(first) == len(second) == overlap(first, second):
         listing = listing.with_zeros_listed()
     codes, union = first.append(second).factorize()
@@ -57,9 +59,13 @@ def share(listing: Listing, pair: Pair) -> Listing:
         union = union[seen]
     cells = listing.cells.copy()
     cells[:, pair] = ends.reshape(-1, 2)
-    union = pd.Index(union, dtype=object)
-    labels = tuple(union if axis in pair else own for axis, own in enumerate(listing.labels))
-    return replace(listing, labels=labels, cells=cells, shared=pair)
+    return replace(
+        listing, labels=_on_both(listing, pair, pd.Index(union, dtype=object)), cells=cells, shared=pair
+    )
+
+
+def _on_both(listing: Listing, pair: Pair, labels: pd.Index) -> tuple[pd.Index, ...]:
+    return tuple(labels if axis in pair else own for axis, own in enumerate(listing.labels))
 
 
 def _named_pair(listing: Listing, told: Columns) -> Pair:
@@ -77,7 +83,7 @@ def _can_share(listing: Listing, pair: Pair) -> bool:
 
 def _shows_sharing(listing: Listing, pair: Pair) -> bool:
     first, second = (listing.labels[axis] for axis in pair)
-    common = first[first.isin(second)]
+    common = first[first.isin(second)] if listing.labelled else first
     same = len(first) == len(second) == len(common)
     if len(common) == 0 or max(len(first), len(second)) == 1 or not (same or listing.form == "rows"):
         return False
@@ -105,7 +111,7 @@ def _is_anonymous(listing: Listing, pairs: list[Pair]) -> bool:
 
 def _likeness(listing: Listing, pair: Pair) -> float:
     first, second = (listing.labels[axis] for axis in pair)
-    common = overlap(first, second)
+    common = overlap(first, second) if listing.labelled else len(first)
     return common / (len(first) + len(second) - common)
 
 

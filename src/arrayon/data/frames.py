@@ -2,37 +2,37 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from arrayon.data.columns import holds_numbers
-from arrayon.data.headings import is_familiar, pairing
+from arrayon.data.headings import are_headings
 from arrayon.data.interpret import with_axis_names
 from arrayon.data.labels import as_text, text_index
+from arrayon.data.layout import SAMPLE_COLUMNS, SAMPLE_ROWS, infer_layout, label_columns, numbers_the_rows
 from arrayon.data.listing import Listing, dense_listing
 from arrayon.data.long_table import long_listing
-from arrayon.data.options import Layout, Options
-
-MOST_LONG_COLUMNS = 4
+from arrayon.data.options import Options
+from arrayon.errors import ArrayonError
 
 
 def frame_listing(frame: pd.DataFrame, options: Options) -> Listing:
+    """A DataFrame with labels in its index is a matrix. Any other is judged as a file's table is."""
+    if frame.empty:
+        raise ArrayonError(f"The table is empty: its shape is {frame.shape}.")
     if isinstance(frame.index, pd.MultiIndex) and options.layout != "matrix" and frame.shape[1] == 1:
         return long_listing(frame.reset_index(allow_duplicates=True), True, options)
-    if (options.layout or _layout(frame, options)) == "long":
-        return long_listing(frame, not _only_counts(frame.columns), options)
-    if _is_row_numbers(frame.index) and _starts_with_labels(frame):
-        frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
-    indexes = (frame.index, frame.columns)
-    labels = [None if _only_counts(index) else text_index(index) for index in indexes]
-    axes = [as_text(index.name) for index in indexes if index.name is not None]
-    numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    grid = frame.to_numpy(float, na_value=float("nan")) if numeric else frame.to_numpy(object)
-
-    def place(entry: int) -> str:
-        row, column = divmod(entry, frame.shape[1])
-        return f"row {as_text(frame.index[row])!r}, column {as_text(frame.columns[column])!r}"
-
-    return with_axis_names(dense_listing(grid, options, labels, axes * (len(set(axes)) == 2), place), options)
+    names = None if _only_counts(frame.columns) else list(text_index(frame.columns[:SAMPLE_COLUMNS]))
+    if not _is_row_numbers(frame.index) and options.layout != "long" and options.value is None:
+        headed = options.layout is None and names is not None and are_headings(names)
+        return long_listing(frame, True, options) if headed else _wide_listing(frame, options)
+    sample = _sample(frame)
+    keyed = frame.iloc[:, 0].astype(str).is_unique if len(set(sample[:, 0])) == len(sample) else False
+    if frame.shape[1] == 1 or infer_layout(names, sample, frame.shape, keyed, options) == "long":
+        indexed = names is not None and numbers_the_rows(names, sample) and options.axes is None
+        return long_listing(frame.iloc[:, int(indexed) :], names is not None, options)
+    if left := label_columns(names, sample):
+        frame = frame.iloc[:, left:].set_axis(text_index(frame.iloc[:, 0]))
+    return _wide_listing(frame, options)
 
 
 def data_array_listing(source: Any, options: Options) -> Listing:
@@ -41,29 +41,24 @@ def data_array_listing(source: Any, options: Options) -> Listing:
     return dense_listing(source.to_numpy(), options, labels, axes if len(set(axes)) == len(axes) else ())
 
 
-def _layout(frame: pd.DataFrame, options: Options) -> Layout:
-    names = [as_text(name) for name in frame.columns]
-    if options.value is not None:
-        return "long"
-    if not _is_row_numbers(frame.index):
-        return "long" if len(names) > 1 and all(map(is_familiar, names[:2])) else "matrix"
-    if options.axes is not None:
-        return "long"
-    text = [not holds_numbers(column) for _, column in frame.iloc[:, : 2 * MOST_LONG_COLUMNS].items()]
-    if any(text[1:]):
-        return "long"
-    if len(names) > 1 and (any(map(is_familiar, names[1:])) or pairing(*names[:2])):
-        return "long"
-    if _starts_with_labels(frame) and len(names) > 2 and frame.iloc[:, 0].is_unique:
-        return "matrix"
-    narrow = len(names) <= MOST_LONG_COLUMNS and len(frame) != len(names)
-    return (
-        "long" if any(text) or (narrow and not _only_counts(frame.columns)) or len(names) == 2 else "matrix"
-    )
+def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
+    indexes = (frame.index, frame.columns)
+    labels = [None if _only_counts(index) else text_index(index) for index in indexes]
+    axes = [as_text(index.name) for index in indexes if index.name is not None]
+    numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    grid = frame.to_numpy(float, na_value=np.nan) if numeric else frame.to_numpy(object)
+
+    def place(entry: int) -> str:
+        row, column = divmod(entry, frame.shape[1])
+        return f"row {as_text(frame.index[row])!r}, column {as_text(frame.columns[column])!r}"
+
+    listing = dense_listing(grid, options, labels, axes if len(set(axes)) == 2 else (), place)
+    return with_axis_names(listing, options)
 
 
-def _starts_with_labels(frame: pd.DataFrame) -> bool:
-    return frame.shape[1] > 1 and not holds_numbers(frame.iloc[:, 0]) and holds_numbers(frame.iloc[:, 1])
+def _sample(frame: pd.DataFrame) -> np.ndarray:
+    cells = frame.iloc[:SAMPLE_ROWS, :SAMPLE_COLUMNS].to_numpy(object)
+    return np.frompyfunc(as_text, 1, 1)(np.where(pd.isna(cells), "", cells))
 
 
 def _is_row_numbers(index: pd.Index) -> bool:

@@ -1,4 +1,4 @@
-"""networkx graphs."""
+"""Graphs, from networkx or from a file."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,71 +6,68 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayon.data.labels import text_index
+from arrayon.arrays import Bools
+from arrayon.data.labels import encode, text_index
 from arrayon.data.listing import Listing, default_axes
 from arrayon.data.options import Options
 from arrayon.data.values import Values, read_values
 from arrayon.errors import ArrayonError
 
-_VALUE_ATTRIBUTES = ("weight", "value")
-_RELATION_ATTRIBUTE = "relation"
+Edge = tuple[int, int, dict[str, Any]]
+"""The positions of two nodes, and the attributes of the edge between them."""
+
+_VALUE_ATTRIBUTES = ("weight", "Weight", "value")
+_RELATION = "relation"
 
 
 def graph_listing(graph: Any, options: Options) -> Listing:
-    """Nodes keep their order, isolated ones too. Edges that all have a `relation` make a third axis."""
+    """Nodes keep their order, isolated ones too. Their attribute `bipartite` may put them on two sides."""
     position = {node: index for index, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
-    ends = np.array([(position[source], position[target]) for source, target, _ in edges], np.int32)
-    labels, values = text_index(graph), _edge_values(edges, options)
-    listing = Listing(
-        "rows", ("source", "target"), (labels, labels), ends.reshape(-1, 2), *values, unlisted="zero"
-    )
-    if edges and all(_RELATION_ATTRIBUTE in attributes for *_, attributes in edges):
-        listing = _with_relations(listing, [attributes[_RELATION_ATTRIBUTE] for *_, attributes in edges])
-    sides = _sides(graph, listing)
-    if sides is not None and not (options.same_entities or options.undirected):
+    edges = [(position[source], position[target], own) for source, target, own in graph.edges(data=True)]
+    marks, names = encode([mark for _, mark in graph.nodes(data="bipartite")])
+    sides = names[marks] == max(names) if len(names) == 2 and "" not in names else None
+    return edges_listing(text_index(graph), edges, graph.is_directed(), sides, options)
+
+
+def edges_listing(
+    nodes: pd.Index, edges: list[Edge], directed: bool, sides: Bools | None, options: Options
+) -> Listing:
+    """`sides` is true for the columns of a two-mode graph. Edges that all have a `relation` make a third axis."""
+    ends = np.array([edge[:2] for edge in edges], np.int32).reshape(-1, 2)
+    values = _edge_values(nodes, edges, options)
+    listing = Listing("rows", ("source", "target"), (nodes, nodes), ends, *values, unlisted="zero")
+    if edges and all(_RELATION in attributes for *_, attributes in edges):
+        codes, names = encode([attributes[_RELATION] for *_, attributes in edges])
+        cells = np.column_stack([ends, codes])
+        listing = replace(listing, axes=(*listing.axes, _RELATION), labels=(nodes, nodes, names), cells=cells)
+    if sides is not None and not options.same_entities and _crosses(sides[ends], directed):
         return _two_mode(listing, sides)
-    listing = replace(listing, shared=(0, 1), undirected=not graph.is_directed())
-    return listing if graph.is_directed() else _in_both_orders(listing, options)
+    listing = replace(listing, shared=(0, 1), undirected=not directed)
+    return listing if directed else _in_both_orders(listing, options)
 
 
-def _edge_values(edges: list[tuple[Any, Any, dict[str, Any]]], options: Options) -> Values:
+def _edge_values(nodes: pd.Index, edges: list[Edge], options: Options) -> Values:
     present = {name for *_, attributes in edges for name in attributes}
     name = next((name for name in _VALUE_ATTRIBUTES if name in present), None)
     if options.value is not None:
-        name = None if options.value is False or options.value == "none" else str(options.value)
+        name = None if options.value == "none" else str(options.value)
     if name is None:
         return Values(np.ones(len(edges)))
     if name not in present:
-        raise ArrayonError(
-            f"No edge has the attribute {name!r}. The edges have: {sorted(map(str, present))}."
-        )
+        raise ArrayonError(f"No edge has the attribute {name!r}. They have: {sorted(map(str, present))}.")
     # An edge without a weight has weight 1, as everywhere in networkx.
-    column = [attributes.get(name, 1 if name == "weight" else None) for *_, attributes in edges]
-    return read_values(column, lambda edge: f"{name!r} of edge {edges[edge][:2]}", options)
-
-
-def _with_relations(listing: Listing, relations: list[object]) -> Listing:
-    codes, names = text_index(relations).factorize()
-    return replace(
-        listing,
-        axes=(*listing.axes, _RELATION_ATTRIBUTE),
-        labels=(*listing.labels, pd.Index(names, dtype=object)),
-        cells=np.column_stack([listing.cells, codes.astype(np.int32)]),
+    column = [attributes.get(name, 1 if name in _VALUE_ATTRIBUTES else None) for *_, attributes in edges]
+    return read_values(
+        column, lambda edge: f"the {name} of edge {tuple(nodes[list(edges[edge][:2])])}", options
     )
 
 
-def _sides(graph: Any, listing: Listing) -> np.ndarray | None:
-    """Which nodes are columns, if `bipartite` puts them on two sides and every edge crosses one way."""
-    marks = [mark for _, mark in graph.nodes(data="bipartite")]
-    if None in marks or len(set(marks)) != 2:
-        return None
-    sides = np.unique(list(map(str, marks)), return_inverse=True)[1] == 1
-    start, end = sides[listing.cells[:, 0]], sides[listing.cells[:, 1]]
-    return sides if (start != end).all() and not (graph.is_directed() and start.any() and end.any()) else None
+def _crosses(sides: Bools, directed: bool) -> bool:
+    """Whether every edge joins the two sides and, if it has a direction, they all have the same."""
+    return bool((sides[:, 0] != sides[:, 1]).all() and not (directed and sides.any(axis=0).all()))
 
 
-def _two_mode(listing: Listing, sides: np.ndarray) -> Listing:
+def _two_mode(listing: Listing, sides: Bools) -> Listing:
     rank = np.where(sides, np.cumsum(sides), np.cumsum(~sides)) - 1
     cells = listing.cells.copy()
     cells[:, :2] = rank[np.where(sides[cells[:, :1]], cells[:, 1::-1], cells[:, :2])]
@@ -84,8 +81,5 @@ def _in_both_orders(listing: Listing, options: Options) -> Listing:
         return listing
     between = listing.keep(listing.cells[:, 0] != listing.cells[:, 1])
     mirrors = np.column_stack([between.cells[:, 1::-1], between.cells[:, 2:]])
-    return replace(
-        listing,
-        cells=np.concatenate([listing.cells, mirrors]),
-        values=np.append(listing.values, between.values),
-    )
+    cells, values = np.concatenate([listing.cells, mirrors]), np.append(listing.values, between.values)
+    return replace(listing, cells=cells, values=values)

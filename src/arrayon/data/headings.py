@@ -1,6 +1,7 @@
 """What the names of columns say about them."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 _ORDERED = [
@@ -25,6 +26,7 @@ _VALUES = (
     "strength sign vote answer response outcome"
 )
 _LABELS = "id relation predicate rel layer type year month week day date time period wave node entity"
+_REMARKS = "note notes comment comments remark remarks description timestamp"
 _OTHER = "user item row column col name label"
 
 
@@ -53,11 +55,21 @@ def names_labels(name: str) -> bool:
     return bool(parts) and parts[-1] in _LABELS.split() and (len(parts) == 1 or parts[-1] == "id")
 
 
+def names_remarks(name: str) -> bool:
+    return bool(set(words(name)) & set(_REMARKS.split()))
+
+
 def is_familiar(name: str) -> bool:
     """Whether this is a word that people put over a column, and not one they would use as a label."""
     known = " ".join([_VALUES, _LABELS, _OTHER, "source target", *(" ".join(pair) for pair in _ORDERED)])
-    parts = [word for word in words(name) if not word.isdecimal()]
+    parts = words(name)
     return bool(parts) and all(len(word) > 1 and word in known.split() for word in parts)
+
+
+def are_headings(names: Iterable[str]) -> bool:
+    """Whether a row is surely the header of a long table: two or more, and most, are familiar."""
+    familiar = [is_familiar(name) for name in names if name]
+    return sum(familiar) >= max(2, len(familiar) // 2 + 1)
 
 
 def _match(pairs: list[tuple[str, str]], one: set[str], other: set[str]) -> bool:

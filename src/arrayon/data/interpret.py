@@ -81,8 +81,8 @@ def _settle_direction(listing: Listing, options: Options, questions: list[str]) 
         return replace(listing, undirected=False)
     questions.append(
         f"No pair comes in both orders, so the links may have a direction or not. Give "
-        f"{spelled('undirected', True)} or {spelled('undirected', False)}; or {spelled('same_entities', False)} "
-        "if the two ends are different kinds of thing."
+        f"{spelled('undirected', True)} or {spelled('undirected', False)}; "
+        f"or {spelled('same_entities', False)} if the two ends are different kinds of thing."
     )
     return replace(listing, undirected=True)
 

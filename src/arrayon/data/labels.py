@@ -1,5 +1,6 @@
 """Labels are text, in the order first seen."""
 
+import unicodedata
 from collections.abc import Callable
 from datetime import datetime, time
 from typing import Any
@@ -17,7 +18,8 @@ Place = Callable[[int], str]
 def as_text(label: object) -> str:
     """A label as its owner would write it: 3.0 is "3", and a date has no time of day."""
     if isinstance(label, str):
-        return str(label)
+        # An accent may be typed as one character or as two, and both look the same.
+        return unicodedata.normalize("NFC", str(label))
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
     if isinstance(label, datetime) and label is not pd.NaT and label.time() == time():

@@ -80,6 +80,10 @@ def check_shape(shape: Sequence[int], listed: int = 0) -> None:
         raise ArrayonError(f"An axis has {max(shape):,} entities; the limit is {MAX_AXIS_LENGTH:,}.")
     if math.prod(shape) >= 2**63:
         raise ArrayonError(f"An array of shape {shape} has more cells than the limit of 2^63.")
+    check_size(listed)
+
+
+def check_size(listed: int) -> None:
     if listed > MAX_ENUMERATED_CELLS:
         raise ArrayonError(f"The source gives {listed:,} cells; the limit is {MAX_ENUMERATED_CELLS:,}.")
 
@@ -100,10 +104,11 @@ def dense_listing(
     labels: Sequence[pd.Index | None] = (),
     axes: Sequence[str] = (),
     place: Place | None = None,
+    categories: tuple[str, ...] = (),
 ) -> Listing:
     """An array in which NaN, None and masked entries are unobserved. An axis may lack its labels."""
     check_shape(grid.shape, grid.size)
-    numbers, categories = _grid_values(grid, place or _position_in(grid.shape), options)
+    numbers, found = _grid_values(grid, place or _position_in(grid.shape), options)
     listed = np.nonzero(numbers)
     given = labels or [None] * grid.ndim
     return Listing(
@@ -112,7 +117,7 @@ def dense_listing(
         tuple(counted([n])[0] if own is None else own for own, n in zip(given, grid.shape, strict=True)),
         np.stack(listed, axis=1, dtype=np.int32),
         np.asarray(numbers[listed], np.float64),
-        categories,
+        categories or found,
         unlisted="zero",
         named=bool(axes),
         labelled=all(own is not None for own in given),

@@ -48,9 +48,7 @@ def find_values(data: RelationalArray, positions: Cells, values: Any) -> Floats:
 def axis_columns(data: RelationalArray, names: list[str]) -> list[int]:
     """The column of each axis: by name, whatever its case, and for the other axes in order."""
     if len(names) < data.ndim:
-        raise ArrayonError(
-            f"A cell needs {data.ndim} labels, one for each of {', '.join(map(repr, data.axes))}, not {len(names)}."
-        )
+        raise _wrong_length(data)
     if not set(data.axes) <= set(names):
         spelling = {axis.casefold(): axis for axis in data.axes}
         names = [spelling.get(name.casefold(), name) for name in names]
@@ -84,9 +82,13 @@ def _as_columns(data: RelationalArray, cells: Any) -> np.ndarray:
     if cells.ndim == 1 and not any(isinstance(label, tuple | list | np.ndarray) for label in cells):
         cells = cells[np.newaxis]
     if cells.ndim != 2 or cells.shape[1] != data.ndim:
-        axes = ", ".join(map(repr, data.axes))
-        raise ArrayonError(f"Each cell needs {data.ndim} labels, one for each of {axes}.")
+        raise _wrong_length(data)
     return cells.T
+
+
+def _wrong_length(data: RelationalArray) -> ArrayonError:
+    axes = ", ".join(map(repr, data.axes))
+    return ArrayonError(f"Each cell needs {data.ndim} labels, one for each of {axes}.")
 
 
 def _category_codes(data: RelationalArray, column: np.ndarray) -> Floats:

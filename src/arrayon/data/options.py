@@ -74,10 +74,12 @@ def several(columns: Columns) -> list[Column]:
 
 def pick(wanted: Column, names: Sequence[str], what: str) -> int:
     """The position of a column, an axis or a sheet that is given by name or else by position."""
-    if isinstance(wanted, str) and wanted in names:
-        found = [position for position, name in enumerate(names) if name == wanted]
-        if len(found) > 1:
-            raise ArrayonError(f"The {what} name {wanted!r} stands at positions {found}. Give a position.")
+    found = [position for position, name in enumerate(names) if name == wanted]
+    if isinstance(wanted, str) and not found:
+        found = [position for position, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    if len(found) > 1:
+        raise ArrayonError(f"The {what} name {wanted!r} stands at positions {found}. Give a position.")
+    if found:
         return found[0]
     if str(wanted).isdecimal() and int(wanted) < len(names):
         return int(wanted)

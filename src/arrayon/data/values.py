@@ -1,6 +1,8 @@
 """From what stands in the cells to numbers, or to categories."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +47,12 @@ def is_unobserved(text: str) -> bool:
     return text.lower() in UNOBSERVED
 
 
+def mostly_numbers(texts: Iterable[str]) -> bool:
+    """Whether half the observed entries are numbers. The rest may be mistakes, which are reported later."""
+    given = [text for text in texts if not is_unobserved(text)]
+    return 2 * sum(map(is_number, given)) >= len(given)
+
+
 def read_values(column: Any, place: Place, options: Options) -> Values:
     """Numbers if most entries are numbers, and then the others are refused; otherwise categories."""
     column = pd.Series(column, copy=False)
@@ -53,6 +61,9 @@ def read_values(column: Any, place: Place, options: Options) -> Values:
     if column.dtype.kind in "biuf":
         return Values(column.to_numpy(np.float64, na_value=np.nan))
     codes, distinct = encode(column)
+    if options.decimal != "comma" and "_" not in "".join(distinct.tolist()):
+        with suppress(ValueError):  # all plain numbers, which is usual and much quicker
+            return Values(np.where(distinct.isin(["", "NA"]), "nan", distinct).astype(np.float64)[codes])
     texts = np.array([text.strip() for text in distinct], object)
     given = ~_each(is_unobserved, texts)
     numeric, counts = _each(is_number, texts), np.bincount(codes, minlength=len(texts))
