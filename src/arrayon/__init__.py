@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from arrayon import datasets as datasets
     from arrayon import partitions as partitions
+    from arrayon.api.comparison import compare as compare
     from arrayon.api.fitting import fit as fit
     from arrayon.api.posterior import Posterior as Posterior
     from arrayon.api.posterior import load as load
@@ -14,24 +15,49 @@ if TYPE_CHECKING:
     from arrayon.data.construct import array as array
     from arrayon.data.relational import RelationalArray as RelationalArray
     from arrayon.errors import ArrayonError as ArrayonError
+    from arrayon.evaluation.stack import Stack as Stack
     from arrayon.models.boxes.model import CubicPartition as CubicPartition
     from arrayon.models.boxes.model import Mondrian as Mondrian
+    from arrayon.models.clusters.model import InfiniteRelational as InfiniteRelational
+    from arrayon.models.clusters.model import LatentClass as LatentClass
+    from arrayon.models.factors import Eigenmodel as Eigenmodel
+    from arrayon.models.factors import Factorization as Factorization
+    from arrayon.models.factors import LatentDistance as LatentDistance
+    from arrayon.models.features import LatentAttribute as LatentAttribute
+    from arrayon.models.features import LatentFeature as LatentFeature
+    from arrayon.models.gp import GPLVM as GPLVM
+    from arrayon.models.gp import MatrixGP as MatrixGP
+    from arrayon.models.gp import RandomFunction as RandomFunction
+    from arrayon.models.poisson.model import PoissonFactorization as PoissonFactorization
     from arrayon.storage.read import read as read
 
 _SUBMODULES = ("datasets", "partitions")
 _HOMES = {
     "ArrayonError": "errors",
     "CubicPartition": "models.boxes.model",
+    "Eigenmodel": "models.factors",
+    "Factorization": "models.factors",
+    "GPLVM": "models.gp",
+    "InfiniteRelational": "models.clusters.model",
+    "LatentAttribute": "models.features",
+    "LatentClass": "models.clusters.model",
+    "LatentDistance": "models.factors",
+    "LatentFeature": "models.features",
+    "MatrixGP": "models.gp",
     "Mondrian": "models.boxes.model",
+    "PoissonFactorization": "models.poisson.model",
     "Posterior": "api.posterior",
+    "RandomFunction": "models.gp",
     "RelationalArray": "data.relational",
+    "Stack": "evaluation.stack",
     "array": "data.construct",
+    "compare": "api.comparison",
     "fit": "api.fitting",
     "load": "api.posterior",
     "read": "storage.read",
     "simulate": "api.simulation",
 }
-__all__ = [*_HOMES, *_SUBMODULES]  # noqa: PLE0604
+__all__ = [*_HOMES, *_SUBMODULES]
 
 
 def __getattr__(name: str) -> Any:

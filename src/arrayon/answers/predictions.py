@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from scipy import special
@@ -10,7 +11,7 @@ from scipy import special
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import Law, NumericLaw
-from arrayon.models.contract import Draw, Model, batches
+from arrayon.models.contract import Draw, Structure, batches
 
 _BISECTIONS = 40
 _WIDENINGS = 200
@@ -21,21 +22,39 @@ _LEAST_PROBABILITY = 1e-15
 class Fit:
     """A model, its training data and its draws. Cells are positions, and values are as the array stores them."""
 
-    model: Model
+    model: Any
     data: RelationalArray
     draws: Sequence[Draw]
+    members: tuple["Fit", ...] = ()
+    """The fits that a subclass is made of. Its own parameters are then its one draw, and are saved as such."""
+
+    @property
+    def parts(self) -> list[tuple[float, "Fit"]]:
+        """The plain fits behind the predictions, each with its share. Their models implement `Model`."""
+        return [(1.0, self)]
+
+    @cached_property
+    def structure(self) -> Structure:
+        return self.model.structure(self.data, self.draws)
 
     @property
     def numeric(self) -> bool:
         return self.data.kind in ("count", "real")
 
     def mean(self, cells: Cells) -> Floats:
-        return self.model.expect(self.data, self.draws, self.data.canonical(cells))
+        distinct, rows = self.data.distinct(cells)
+        return self.model.expect(self.data, self.draws, distinct)[rows]
+
+    def combine(self, cells: Cells, means: Sequence[Floats]) -> Floats:
+        """What `mean` would give if the parts' means were these. It uses nothing of a cell's own value."""
+        return means[0]
 
     def log_predictive(self, cells: Cells, values: Floats) -> Floats:
         if not self.numeric:
             return log_probability(self.mean(cells), values)
-        parts = [special.logsumexp(law.log_density(values[rows]), axis=0) for rows, law in self._numeric(cells)]
+        parts = [
+            special.logsumexp(law.log_density(values[rows]), axis=0) for rows, law in self._numeric(cells)
+        ]
         return np.concatenate(parts) - np.log(len(self.draws))
 
     def cdf(self, cells: Cells, values: Floats) -> Floats:
@@ -44,7 +63,9 @@ class Fit:
 
     def mean_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
         """Quantiles of each cell's mean, a row a level."""
-        return np.concatenate([np.quantile(law.mean(), levels, axis=0) for _, law in self._laws(cells)], axis=1)
+        return np.concatenate(
+            [np.quantile(law.mean(), levels, axis=0) for _, law in self._laws(cells)], axis=1
+        )
 
     def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
         """Quantiles of a new count or real value in each cell, a row a level."""

@@ -60,7 +60,9 @@ def fit(
     given = {"chains": chains, "draws": draws, "warmup": warmup}
     schedule = model.schedule(data)._replace(**{name: int(n) for name, n in given.items() if n is not None})
     with _progress_bar(catalogue.name_of(model), progress) as report:
-        sampled = run_chains(model, data, schedule, seed=seed, jobs=jobs or _cores(), seconds=seconds, report=report)
+        sampled = run_chains(
+            model, data, schedule, seed=seed, jobs=jobs or _cores(), seconds=seconds, report=report
+        )
     settings = {"seed": seed, "seconds": seconds and float(seconds), **schedule._asdict()}
     return Posterior(Fit(model, data, sampled), settings)
 

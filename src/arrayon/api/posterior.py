@@ -1,7 +1,6 @@
 """A fit as users hold it: questions and answers in their own labels."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +10,12 @@ import pandas as pd
 
 from arrayon.answers.predictions import Fit
 from arrayon.answers.tables import prediction_table
-from arrayon.api import catalogue
+from arrayon.api import catalogue, saving
 from arrayon.arrays import Floats
 from arrayon.data.lookup import find_cells, find_values
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_probability
-from arrayon.models.contract import Draw, Model, Structure
-from arrayon.storage import fit_file
+from arrayon.models.contract import Draw, Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,12 +71,12 @@ class Posterior:
     def order(self, axis: int | str) -> pd.Index:
         """An axis's labels, sorted so that similar entities are neighbours."""
         axis = self.data.axis(axis)
-        return self.data.labels[axis][self._structure.orders[axis]].rename(self.data.axes[axis])
+        return self.data.labels[axis][self.fit.structure.orders[axis]].rename(self.data.axes[axis])
 
     def embedding(self, axis: int | str) -> pd.DataFrame:
         """The latent position of each entity of an axis, for models that have them."""
         axis = self.data.axis(axis)
-        embeddings = self._structure.embeddings
+        embeddings = self.fit.structure.embeddings
         if embeddings is None or embeddings[axis] is None:
             name = catalogue.name_of(self.model)
             raise ArrayonError(f"The model {name} gives axis {self.data.axes[axis]!r} no embedding.")
@@ -88,23 +86,19 @@ class Posterior:
         """The array sorted, with its blocks or beside its surface. `layers` picks slices of a third axis."""
         from arrayon.report.sorted_array import plot_sorted  # matplotlib is slow to import
 
-        return plot_sorted(self.data, self._structure, catalogue.name_of(self.model), layers)
+        return plot_sorted(self.data, self.fit.structure, catalogue.name_of(self.model), layers)
 
     def save(self, path: str | PathLike[str]) -> None:
-        saved = fit_file.Saved(catalogue.to_settings(self.model), self.settings, self.data, self.draws)
-        fit_file.write(Path(path), saved)
+        saving.save(Path(path), self.fit, self.settings)
 
     def __repr__(self) -> str:
         chains = len({draw["chain"] for draw in self.draws})
         name = catalogue.name_of(self.model)
-        return f"<Posterior of {name}: {len(self.draws):,} draws from {chains} chains; {self.data.describe()}>"
-
-    @cached_property
-    def _structure(self) -> Structure:
-        return self.model.structure(self.data, self.draws)
+        return (
+            f"<Posterior of {name}: {len(self.draws):,} draws from {chains} chains; {self.data.describe()}>"
+        )
 
 
 def load(path: str | PathLike[str]) -> Posterior:
     """Open a fit that `Posterior.save` wrote."""
-    saved = fit_file.read(Path(path))
-    return Posterior(Fit(catalogue.from_settings(saved.model), saved.data, saved.draws), saved.settings)
+    return Posterior(*saving.load(Path(path)))

@@ -115,6 +115,12 @@ class RelationalArray:
             cells[:, self.shared] = np.sort(cells[:, self.shared], axis=1)
         return cells
 
+    def distinct(self, cells: Cells) -> tuple[Cells, Ints]:
+        """The different canonical cells among these, in C order, and each given cell's row in them."""
+        cells = self.canonical(cells)
+        _, first, rows = np.unique(self._keys(cells), return_index=True, return_inverse=True)
+        return cells[first], rows
+
     def values_at(self, cells: Cells) -> Floats:
         """The cells' values, with NaN where a cell is unobserved."""
         cells = self.canonical(cells)

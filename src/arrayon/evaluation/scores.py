@@ -48,5 +48,9 @@ def ranking_scores(predicted: Floats, values: Floats) -> dict[str, float]:
 def _coverage(fit: Fit, cells: Cells, values: Floats, density: Floats) -> dict[str, float]:
     """How often central predictive intervals hold the value. A value with mass of its own is spread over it."""
     has_mass = (fit.data.kind == "count") | ((values == 0) & (fit.data.unlisted == "zero"))
-    rank = fit.cdf(cells, values) - np.where(has_mass, density, 0) * np.random.default_rng(0).random(len(values))
-    return {f"coverage_{level}": float(np.mean(np.abs(rank - 0.5) <= level / 200)) for level in _COVERAGE_LEVELS}
+    rank = fit.cdf(cells, values) - np.where(has_mass, density, 0) * np.random.default_rng(0).random(
+        len(values)
+    )
+    return {
+        f"coverage_{level}": float(np.mean(np.abs(rank - 0.5) <= level / 200)) for level in _COVERAGE_LEVELS
+    }

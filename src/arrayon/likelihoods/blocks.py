@@ -138,7 +138,9 @@ class BlockLikelihood:
         if self.kind == "categorical":
             return laws.Categorical(stacked[..., :-2])
         first, second = stacked[..., -2], stacked[..., -1]
-        beyond = laws.NegativeBinomial(first, second, 1) if self.kind == "count" else laws.Normal(first, second)
+        beyond = (
+            laws.NegativeBinomial(first, second, 1) if self.kind == "count" else laws.Normal(first, second)
+        )
         return laws.Hurdle(stacked[..., 1], beyond) if self.classes == 2 else beyond
 
     def _hyperprior(self) -> Floats:

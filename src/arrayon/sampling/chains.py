@@ -55,7 +55,13 @@ def run_chains(
 
 class _Run:
     def __init__(
-        self, sampler: Sampler[Any], schedule: Schedule, seed: int, jobs: int, seconds: float | None, clock: Clock
+        self,
+        sampler: Sampler[Any],
+        schedule: Schedule,
+        seed: int,
+        jobs: int,
+        seconds: float | None,
+        clock: Clock,
     ) -> None:
         self.sampler, self.schedule, self.seed = sampler, schedule, seed
         self.jobs, self.seconds, self.clock = jobs, seconds, clock

@@ -13,7 +13,9 @@ def check_output(path: Path, others: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is also one of `others`."""
     for other in others:
         if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-            raise ArrayonError(f"Cannot write {path}: that would replace {other}, which this command also uses.")
+            raise ArrayonError(
+                f"Cannot write {path}: that would replace {other}, which this command also uses."
+            )
     if path.exists() and not path.is_file():
         raise ArrayonError(f"Cannot write {path}: it is a folder or a device, not a file.")
     if not path.resolve().parent.is_dir():

@@ -23,37 +23,55 @@ _RULES = ("axes", "kind", "unlisted", "categories", "shared", "undirected", "sel
 class Saved(NamedTuple):
     model: dict[str, Any]
     """The model's class and settings."""
-    settings: dict[str, Any]
-    """The seed and the other arguments of the fit."""
     data: RelationalArray
     draws: Sequence[Draw]
+    members: Sequence["Saved"] = ()
 
 
-def write(path: Path, saved: Saved) -> None:
-    header = {
+def write(path: Path, saved: Saved, settings: dict[str, Any]) -> None:
+    groups = _pack(saved, "", None)
+    groups[""].attrs |= {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
         "arrayon_version": version("arrayon"),
-        "model": json.dumps(saved.model),
-        "settings": json.dumps(saved.settings),
+        "settings": json.dumps(settings),
     }
-    groups = {"/": xr.Dataset(attrs=header), "data": _pack_data(saved.data), **_pack_draws(saved.draws)}
     with replacing(path) as partial:
-        xr.DataTree.from_dict(groups).to_netcdf(partial, engine="h5netcdf")
+        tree = xr.DataTree.from_dict({name or "/": group for name, group in groups.items()})
+        tree.to_netcdf(partial, engine="h5netcdf")
 
 
-def read(path: Path) -> Saved:
+def read(path: Path) -> tuple[Saved, dict[str, Any]]:
     if not path.is_file():
         raise ArrayonError(f"There is no file {path}.")
     try:
         with xr.open_datatree(path, engine="h5netcdf", decode_cf=False, phony_dims="access") as tree:
             _check_header(path, tree.attrs)
-            model, settings = (json.loads(tree.attrs[name]) for name in ("model", "settings"))
-            return Saved(model, settings, _unpack_data(tree["data"]), _unpack_draws(tree))
+            return _unpack(tree, _unpack_data(tree["data"])), json.loads(tree.attrs["settings"])
     except ArrayonError:
         raise
     except (OSError, KeyError, ValueError, RuntimeError, TypeError) as error:
-        raise ArrayonError(f"{path} is not a whole arrayon fit: it is cut short, damaged or foreign.") from error
+        raise ArrayonError(
+            f"{path} is not a whole arrayon fit: it is cut short, damaged or foreign."
+        ) from error
+
+
+def _pack(saved: Saved, root: str, inherited: RelationalArray | None) -> dict[str, xr.Dataset]:
+    groups = {root: xr.Dataset(attrs={"model": json.dumps(saved.model), "members": len(saved.members)})}
+    if saved.data is not inherited:
+        groups[f"{root}/data"] = _pack_data(saved.data)
+    groups |= {f"{root}/{name}": group for name, group in _pack_draws(saved.draws).items()}
+    for number, member in enumerate(saved.members):
+        groups |= _pack(member, f"{root}/member{number}", saved.data)
+    return groups
+
+
+def _unpack(group: Any, data: RelationalArray) -> Saved:
+    nested = [group[f"member{number}"] for number in range(group.attrs["members"])]
+    members = [
+        _unpack(member, _unpack_data(member["data"]) if "data" in member else data) for member in nested
+    ]
+    return Saved(json.loads(group.attrs["model"]), data, _unpack_draws(group), members)
 
 
 def _check_header(path: Path, header: dict[Any, Any]) -> None:

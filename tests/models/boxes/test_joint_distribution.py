@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+import geweke
 import numpy as np
 import pytest
 
-import geweke
 from arrayon.data.relational import RelationalArray, numbered
 from arrayon.likelihoods.blocks import BlockLikelihood
 from arrayon.models.boxes import reversible_jump
@@ -112,8 +112,16 @@ def expected_moves(prior):
     return moves | ({"realign", "merge"} if prior.nested else {"mirror"})
 
 
-FIXED = [PartitionPrior(ndim, budget=4 - ndim, coupling=coupling) for ndim in (2, 3) for coupling in (0, 0.5, 1)]
-LEARNED = [learned(2), learned(3), learned(2, nested=True), learned(3, nested=True), learned(3, nested=True, coupling=1)]
+FIXED = [
+    PartitionPrior(ndim, budget=4 - ndim, coupling=coupling) for ndim in (2, 3) for coupling in (0, 0.5, 1)
+]
+LEARNED = [
+    learned(2),
+    learned(3),
+    learned(2, nested=True),
+    learned(3, nested=True),
+    learned(3, nested=True, coupling=1),
+]
 
 
 def describe(prior):

@@ -41,7 +41,9 @@ def incidence(cells: Cells, axes: tuple[int, ...], size: int) -> Incidence:
     return Incidence(first, rows[entities.argsort(kind="stable")])
 
 
-def redraw_from_table(counter: Counter, blocks: Blocks, axis: int, ranks: Ints, coordinates: Floats, rng: Rng) -> None:
+def redraw_from_table(
+    counter: Counter, blocks: Blocks, axis: int, ranks: Ints, coordinates: Floats, rng: Rng
+) -> None:
     """For an axis that is not tied and along which the table runs: every entity's steps at once."""
     ends = blocks.corners[:, :, axis]
     walls = np.unique(ends)
@@ -65,7 +67,9 @@ def redraw_from_cells(
         _redraw_tied(frame, ledger, links, cover, blocks, common, steps, found, coordinates, rng)
     else:
         _add_background(frame, blocks, cover.spans[:, :, axis].astype(np.int64), axis, common)
-        _redraw_untied(frame, ledger, links, cover, blocks.natural, axis, common, steps, found, coordinates, rng)
+        _redraw_untied(
+            frame, ledger, links, cover, blocks.natural, axis, common, steps, found, coordinates, rng
+        )
 
 
 @kernel
@@ -159,7 +163,9 @@ def _redraw_tied(
 
 
 @kernel
-def _add_partner(frame: Frame, cover: Cover, blocks: Blocks, at: Any, sign: float, common: Floats, found: Ints) -> None:
+def _add_partner(
+    frame: Frame, cover: Cover, blocks: Blocks, at: Any, sign: float, common: Floats, found: Ints
+) -> None:
     """Add or take away the background of pairs with one entity in interval `at`, over all layers."""
     for side in range(2 if frame.background else 0):
         line = cover.first[frame.tied[1 - side]] + at
@@ -170,7 +176,14 @@ def _add_partner(frame: Frame, cover: Cover, blocks: Blocks, at: Any, sign: floa
 
 @kernel
 def _add_pair(
-    frame: Frame, ledger: Ledger, cover: Cover, natural: Floats, row: int, entity: int, steps: Floats, found: Ints
+    frame: Frame,
+    ledger: Ledger,
+    cover: Cover,
+    natural: Floats,
+    row: int,
+    entity: int,
+    steps: Floats,
+    found: Ints,
 ) -> None:
     a, b = frame.tied[0], frame.tied[1]
     third, partner = 3 - a - b, ledger.cells[row, a] + ledger.cells[row, b] - entity

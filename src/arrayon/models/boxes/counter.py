@@ -110,7 +110,10 @@ def census(counter: Counter, corners: Floats, boxes: Ints, statistics: Floats) -
         if filled:
             count(counter)
         for axis in range(3):
-            boxes[block, 0, axis], boxes[block, 1, axis] = counter.frame.box[0, axis], counter.frame.box[1, axis]
+            boxes[block, 0, axis], boxes[block, 1, axis] = (
+                counter.frame.box[0, axis],
+                counter.frame.box[1, axis],
+            )
         for k in range(len(counter.statistics)):
             statistics[block, k] = counter.statistics[k] if filled else 0.0
 

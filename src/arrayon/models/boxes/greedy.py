@@ -28,10 +28,10 @@ _SPLIT = struct(
 )
 
 
-def greedy_tape(
-    counter: Counter, prior: BlockPrior, *, penalty: float, most_blocks: int, coupled: bool, rng: Rng
-) -> Tape:
-    """Each cut must earn `penalty`. With `coupled` the tape is one history, and its times are evenly spaced."""
+def greedy_tape(counter: Counter, prior: BlockPrior, *, coupled: bool, rng: Rng) -> Tape:
+    """With `coupled` the tape is one history, and its times are evenly spaced."""
+    # What each cut must earn, in nats. A long history costs its square to sweep, so it starts leaner.
+    penalty, most_blocks = (3.0, 1200) if coupled else (1.0, 3000)
     splits = new(_SPLIT, 8 * most_blocks).view(np.ndarray)
     splits = splits[: _grow(counter, prior, splits, np.empty((2, len(counter.statistics))), rng)]
     while _prune(splits, penalty) > most_blocks:
@@ -95,7 +95,11 @@ def _grow(counter: Counter, prior: BlockPrior, splits: Any, scratch: Floats, rng
             below, above = counter.ordered[beyond - 1], counter.ordered[beyond]
             splits[total] = split
             splits[total + 1] = split
-            split.axis, split.at, split.child = axis, below + (0.01 + 0.98 * rng.random()) * (above - below), total
+            split.axis, split.at, split.child = (
+                axis,
+                below + (0.01 + 0.98 * rng.random()) * (above - below),
+                total,
+            )
             splits[total].box[0, axis] = splits[total + 1].box[1, axis] = rank
             splits[total + 1].far[axis] = split.at
             total += 2
@@ -103,7 +107,9 @@ def _grow(counter: Counter, prior: BlockPrior, splits: Any, scratch: Floats, rng
 
 
 @kernel
-def _best_cut(counter: Counter, prior: BlockPrior, split: Any, scratch: Floats, rng: Rng) -> tuple[float, int, int]:
+def _best_cut(
+    counter: Counter, prior: BlockPrior, split: Any, scratch: Floats, rng: Rng
+) -> tuple[float, int, int]:
     box, whole, rest = counter.frame.box, scratch[0], scratch[1]
     for axis in range(3):
         box[0, axis], box[1, axis] = split.box[0, axis], split.box[1, axis]

@@ -24,7 +24,9 @@ def capacity(listed: int) -> int:
 
 
 @kernel
-def build(frame: Any, sums: Floats, nodes: Ints, points: Ints, cells: Cells, entries: Floats, ranks: Ints) -> None:
+def build(
+    frame: Any, sums: Floats, nodes: Ints, points: Ints, cells: Cells, entries: Floats, ranks: Ints
+) -> None:
     for row in range(len(cells)):
         points[row, 0], points[row, 1], points[row, 2] = place_cell(frame, cells, row, ranks)
         points[row, _ROW] = row

@@ -21,6 +21,10 @@ from arrayon.partitions.prior import PartitionPrior
 PartitionSampler = Literal["reversible-jump", "particle"]
 Start = Literal["data", "prior"]
 
+_LONG_HISTORY_CELLS = 100_000
+_LARGE_ITEMS = 30_000
+_LARGE_VOLUME = 2_000_000
+
 
 class BoxModel(BlockModel):
     """Entities have uniform coordinates, and the cells in a box of a random partition share a distribution."""
@@ -43,7 +47,12 @@ class BoxModel(BlockModel):
             raise UnsupportedError(f"It takes 2 or 3 axes, and the data has {data.ndim}.")
 
     def schedule(self, data: RelationalArray) -> Schedule:
-        return Schedule(chains=16, warmup=40, draws=20, thin=3)
+        # Chains keep the orders that they start near, so many short ones predict better than a few long ones.
+        if self.partitions(data.ndim).coupling == 1 and data.n_observed > _LONG_HISTORY_CELLS:
+            return Schedule(chains=8, warmup=3, draws=10)
+        if len(data.cells) + sum(data.shape) > _LARGE_ITEMS and data.volume > _LARGE_VOLUME:
+            return Schedule(chains=4, warmup=20, draws=10, thin=2)
+        return Schedule(chains=16, warmup=20, draws=20, thin=2)
 
     def draw_bytes(self, data: RelationalArray) -> int:
         blocks = min(data.volume, 10 + len(data.cells) // 5, 5000)
@@ -70,7 +79,9 @@ class BoxModel(BlockModel):
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
         draw, offsets = best_draw(draws), make_frame(data).offset
-        ranks = [draw["ranks"][first : first + size] for first, size in zip(offsets, data.shape, strict=False)]
+        ranks = [
+            draw["ranks"][first : first + size] for first, size in zip(offsets, data.shape, strict=False)
+        ]
         return Structure(tuple(map(np.argsort, ranks)), draw["boxes"][:, :, : data.ndim])
 
 

@@ -145,7 +145,9 @@ def _choose_jump(
 
 
 @kernel
-def _gain(tree: Tree, layout: Layout, trial: Layout, jump: Event, counter: Counter, prior: BlockPrior) -> float:
+def _gain(
+    tree: Tree, layout: Layout, trial: Layout, jump: Event, counter: Counter, prior: BlockPrior
+) -> float:
     """What a jump would add to the log-likelihood, found by playing it on just the blocks that it shaves."""
     jumps.survey(layout, tree.process, jump)
     copy_point(trial.near, layout.near)

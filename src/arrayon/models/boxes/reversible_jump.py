@@ -16,7 +16,19 @@ from arrayon.models.boxes.counter import Counter, score
 from arrayon.partitions import edits, jumps, regroup
 from arrayon.partitions.tree import Node, Tree, close_draft, pack, reload, unpack
 
-MOVES = ("birth", "death", "slide", "refoot", "fuse", "split", "realign", "release", "merge", "flatten", "unflatten")
+MOVES = (
+    "birth",
+    "death",
+    "slide",
+    "refoot",
+    "fuse",
+    "split",
+    "realign",
+    "release",
+    "merge",
+    "flatten",
+    "unflatten",
+)
 BIRTH, DEATH, SLIDE, REFOOT, FUSE, SPLIT, REALIGN, RELEASE, MERGE, FLATTEN, UNFLATTEN = range(len(MOVES))
 
 _PASS, _NEXT = -1, -2

@@ -21,13 +21,15 @@ from arrayon.models.contract import Draw, Sampler
 from arrayon.partitions import free_moves
 from arrayon.partitions.prior import PartitionPrior, workspace
 from arrayon.partitions.records import Process, Tape
-import os
-TUNE=dict(penalty=3.,most=3000,mostc=600,regreedy=0,sweeps=1,temper=0.); TUNE.update(eval(os.environ.get("TUNE","{}")))
 
 _MOST_TABLE_VALUES = 8_000_000
-_NODES_PER_STEP = 300
-"""A small tree is swept again and again, up to this much work, since the rest of a step costs as much."""
 _PARTICLE_PICKS = 30
+# Work is counted in nodes swept. A small tree is swept again and again, since the rest of a step costs
+# as much; and a cheap iteration is repeated, if the data can tell the outcomes apart.
+_STEP_WORK = 300
+_ITERATION_WORK = 5000
+_CELLS_PER_NODE = 200
+_CELLS_PER_ROUND = 500
 
 
 @dataclass
@@ -40,6 +42,7 @@ class BoxState:
     accepted: Ints
     """Reversible-jump moves by kind, then regrown processes and mirrored stretches."""
     sweeps: int = 1
+    rounds: int = 1
 
 
 class BoxSampler(Sampler[BoxState]):
@@ -77,11 +80,7 @@ class BoxSampler(Sampler[BoxState]):
                 order = seriation.seriate(self.profiles[axis], rng)
                 self._axis(state, axis)[order] = np.sort(self._axis(state, axis))
             self._tie(state)
-            self._regrow_greedily(state, rng)
-            for _ in range(TUNE["regreedy"]):
-                self.advance(state, rng, 0)
-                self.advance(state, rng, 0)
-                self._regrow_greedily(state, rng)
+            self._grow_greedily(state, rng)
         return state
 
     def draw_prior(self, rng: Rng) -> BoxState:
@@ -95,21 +94,21 @@ class BoxSampler(Sampler[BoxState]):
     def advance(self, state: BoxState, rng: Rng, warmed: float) -> BoxState:
         """For each axis in turn: move the partition, then the axis's entities, then the hyperparameters."""
         counter = self._counter()
-        for axis in self.axes:
+        for axis in self.axes * state.rounds:
             ranks = arrange(counter, self.ledger, state.coordinates, axis)
             workspace.load(state.process, state.tape)
             self._move_partition(state, counter, rng)
             self._move_entities(state, counter, ranks, axis, rng)
             self._move_process(state, axis, rng)
         if warmed < 1:
-            state.sweeps = max(TUNE["sweeps"], int(_NODES_PER_STEP // (10 + workspace.field("n_nodes"))))
+            self._tune(state, int(workspace.field("n_nodes")))
         return state
 
     def record(self, state: BoxState) -> Draw:
         counter = self._counter()
         ranks = arrange(counter, self.ledger, state.coordinates, self.axes[-1])
         workspace.load(state.process, state.tape)
-        corners, boxes, statistics = self._blocks(counter)
+        _, boxes, statistics = self._blocks(counter)
         volumes = (boxes[:, 1] - boxes[:, 0]).prod(axis=1, dtype=float)
         kept = np.argsort(-volumes, kind="stable")[: np.count_nonzero(volumes)]
         learned = ("budget", "coupling", "align", "merge")[: 4 if self.partitions.nested else 2]
@@ -120,19 +119,27 @@ class BoxSampler(Sampler[BoxState]):
             "ranks": ranks,
         }
 
-    def _regrow_greedily(self, state: BoxState, rng: Rng) -> None:
+    def _tune(self, state: BoxState, nodes: int) -> None:
+        state.sweeps = max(1, _STEP_WORK // (10 + nodes))
+        sweep_work = nodes * (1 + nodes // 50 if self.partitions.coupling == 1 else 1)
+        work = max(sweep_work, _STEP_WORK) + self.data.volume // _CELLS_PER_NODE
+        state.rounds = max(1, min(_ITERATION_WORK // work, self.data.n_observed // _CELLS_PER_ROUND))
+
+    def _grow_greedily(self, state: BoxState, rng: Rng) -> None:
         counter, coupled = self._counter(), self.partitions.coupling == 1
         arrange(counter, self.ledger, state.coordinates, self.axes[-1])
-        most = TUNE["mostc"] if coupled else TUNE["most"]
         # The first tree only serves to learn the concentration, which decides where cuts pay.
         for _ in range(2):
-            state.tape = greedy_tape(counter, state.prior, penalty=TUNE["penalty"], most_blocks=most, coupled=coupled, rng=rng)
+            state.tape = greedy_tape(counter, state.prior, coupled=coupled, rng=rng)
             workspace.load(state.process, state.tape)
             statistics = self._blocks(counter)[2]
             for _ in range(10):
                 conjugate.update_hyperparameters(state.prior, statistics, self.ledger.levels, rng)
         if coupled:
-            waits = 1 / np.append(workspace.field("events")["intensity"][: len(state.tape) - 1], workspace.field("nodes")[0]["intensity"])
+            waits = 1 / np.append(
+                workspace.field("events")["intensity"][: len(state.tape) - 1],
+                workspace.field("nodes")[0]["intensity"],
+            )
             state.tape["time"] = waits.cumsum() / waits.sum()
         for _ in range(20):
             workspace.load(state.process, state.tape)
@@ -154,7 +161,9 @@ class BoxSampler(Sampler[BoxState]):
         conjugate.draw_natural(state.prior, statistics, rng, blocks.natural)
         if axis in self.links:
             links = self.links[axis]
-            coordinates.redraw_from_cells(counter.frame, self.ledger, links, blocks, axis, state.coordinates, rng)
+            coordinates.redraw_from_cells(
+                counter.frame, self.ledger, links, blocks, axis, state.coordinates, rng
+            )
         else:
             coordinates.redraw_from_table(counter, blocks, axis, ranks, state.coordinates, rng)
 
