@@ -39,7 +39,7 @@ def spectral_groups(data: RelationalArray, axis: int, count: int, rng: Rng) -> I
     """At most `count` groups, by k-means on the directions of the entities' embeddings."""
     points = spectral_embedding(data, axis, _CLUSTERING_DIM, rng)
     if points.shape[1] == 0:
-        return np.zeros(len(points), np.int32)
+        return np.zeros(len(points), np.intp)
     points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-20)
     sample = points[rng.permutation(len(points))[: _SAMPLE_PER_GROUP * count]]
     centres = _spread_out(sample, count, rng)
@@ -47,12 +47,13 @@ def spectral_groups(data: RelationalArray, axis: int, count: int, rng: Rng) -> I
         nearest = _compact(vq(sample, centres)[0])
         totals = np.column_stack([np.bincount(nearest, coordinate) for coordinate in sample.T])
         centres = (totals / np.bincount(nearest)[:, None]).astype(points.dtype)
-    return _compact(vq(points, centres)[0]).astype(np.int32)
+    return _compact(vq(points, centres)[0])
 
 
 def _spread_out(points: Floats, count: int, rng: Rng) -> Floats:
     """The first centres of k-means++."""
-    chosen, gaps = [], np.full(len(points), 4.0)
+    chosen: list[Floats] = []
+    gaps = np.full(len(points), 4.0)
     while len(chosen) < count and gaps.max() > 1e-6:
         chosen.append(points[rng.choice(len(points), p=gaps / gaps.sum())])
         gaps = np.minimum(gaps, np.square(points - chosen[-1]).sum(axis=1))

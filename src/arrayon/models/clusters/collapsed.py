@@ -61,6 +61,16 @@ def split_and_merge(table: Table, view: View, tries: int, accepted: Ints, rng: R
     )
 
 
+def merge_greedily(table: Table, view: View) -> None:
+    """Merge each group into its best partner, if that raises the posterior density. For warm-up only.
+
+    A sampler is slow to undo a split that fits noise, because it would so seldom propose that very split.
+    """
+    targets = np.arange(len(table.blocks))
+    _merge_greedily(table, targets)
+    view.groups[:] = targets[view.groups]
+
+
 @kernel
 def draw_row(scores: Floats, rng: Rng) -> int:
     """A position, with chances in proportion to the scores' exponentials. It overwrites the scores."""
@@ -95,13 +105,13 @@ def _gibbs(table: Table, view: View, entities: Ints, scores: Floats, rng: Rng) -
     for step, entity in enumerate(entities):
         if occupied(table) == len(scores):
             return step
-        _take_out(table, view, np.int64(entity))
+        _take_out(table, view, entity)
         fresh = empty_row(table)
         for row in range(len(scores)):
             open_to_it = row == fresh or table.sums[row, SIZE] > 0.5
             scores[row] = shift(table, row, JOIN, TRIAL) if open_to_it else -math.inf
         scores[fresh] += log_opening(table.prior, occupied(table))
-        _put_in(table, view, np.int64(entity), draw_row(scores, rng))
+        _put_in(table, view, entity, draw_row(scores, rng))
     return len(entities)
 
 
@@ -122,12 +132,30 @@ def _propose(table: Table, view: View, tries: int, proposals: Proposals, rng: Rn
 
 
 @kernel
+def _merge_greedily(table: Table, targets: Ints) -> None:
+    for row in range(len(targets)):
+        if table.sums[row, SIZE] < 0.5 or occupied(table) == 1:
+            continue
+        lift_group(table, row)
+        best, most = row, log_opening(table.prior, occupied(table) - 1) - shift(table, row, LEAVE, TRIAL)
+        for other in range(len(targets)):
+            if other != row and table.sums[other, SIZE] > 0.5:
+                gain = shift(table, other, JOIN, TRIAL)
+                if gain > most:
+                    best, most = other, gain
+        if best != row:
+            _merge(table, best, row)
+            for old in range(len(targets)):
+                targets[old] = best if targets[old] == row else targets[old]
+
+
+@kernel
 def _try_split(table: Table, view: View, row: int, threshold: float, proposals: Proposals, rng: Rng) -> bool:
     members = proposals.members[: _line_up(view, row, row, proposals, rng)]
     first, second, log_chance = _allocate(table, view, members, proposals.origins, rng)
     if threshold < -_log_merge_odds(table, first, second) - log_chance:
         return True
-    _merge(table, view, members, first, second)
+    _unite(table, view, members, first, second)
     return False
 
 
@@ -139,11 +167,11 @@ def _try_merge(
     if threshold > odds:  # the chance of the reverse split can only lower the odds
         return False
     members = proposals.members[: _line_up(view, first, second, proposals, rng)]
-    _merge(table, view, members, first, second)
+    _unite(table, view, members, first, second)
     first, second, log_chance = _allocate(table, view, members, proposals.origins, rng)
     if threshold > odds + log_chance:
         return False
-    _merge(table, view, members, first, second)
+    _unite(table, view, members, first, second)
     return True
 
 
@@ -190,22 +218,27 @@ def _allocate(table: Table, view: View, members: Ints, origins: Ints, rng: Rng) 
     for place, entity in enumerate(members):
         if place < 2:
             first, second = second, empty_row(table)
-        _take_out(table, view, np.int64(entity))
+        _take_out(table, view, entity)
         row = second
         if place >= 2:
             lead = shift(table, first, JOIN, TRIAL) - shift(table, second, JOIN, TRIAL)
             drawn = rng.random() * (1 + math.exp(-lead)) < 1
             row = first if (origins[entity] == origins[members[0]] if retracing else drawn) else second
             log_chance -= np.logaddexp(0.0, -lead if row == first else lead)
-        _put_in(table, view, np.int64(entity), row)
+        _put_in(table, view, entity, row)
     return first, second, log_chance
 
 
 @kernel
-def _merge(table: Table, view: View, members: Ints, first: int, second: int) -> None:
+def _merge(table: Table, first: int, second: int) -> None:
     lift_group(table, second)
     shift(table, second, LEAVE, COMMIT)
     shift(table, first, JOIN, COMMIT)
+
+
+@kernel
+def _unite(table: Table, view: View, members: Ints, first: int, second: int) -> None:
+    _merge(table, first, second)
     for entity in members:
         view.groups[entity] = first
 
@@ -213,7 +246,7 @@ def _merge(table: Table, view: View, members: Ints, first: int, second: int) -> 
 @kernel
 def _take_out(table: Table, view: View, entity: int) -> None:
     lift_entity(table, view, entity)
-    shift(table, np.int64(view.groups[entity]), LEAVE, COMMIT)
+    shift(table, view.groups[entity], LEAVE, COMMIT)
 
 
 @kernel

@@ -75,7 +75,7 @@ def _sweep(view: View, pulls: Pulls, activities: Activities, work: Floats, rng: 
     sizes, crowds, scores, exposures, log_crowds = work[0], work[1], work[3], work[4], work[2]
     degrees = len(activities.shapes) > 0
     for entity in range(len(view.groups)):
-        old = new = np.int64(view.groups[entity])
+        old = new = view.groups[entity]
         _move_partner(pulls, old, -view.weights[entity])
         sizes[old] -= 1
         crowds[old] -= 1

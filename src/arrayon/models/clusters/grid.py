@@ -55,7 +55,7 @@ def entity_sets(data: RelationalArray, loop_weight: float = 0.0) -> tuple[Entity
 
 def renumbered(groups: Ints) -> Ints:
     """The same groups, numbered without gaps."""
-    return (np.cumsum(np.bincount(groups) > 0, dtype=np.int32) - np.int32(1))[groups]
+    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
 
 
 class Grid:
@@ -96,7 +96,7 @@ class Grid:
 
 
 def _extents(entities: EntitySet, clustering: Clustering) -> Floats:
-    mass = np.bincount(*clustering)
+    mass = np.bincount(*clustering).astype(float)
     if entities.second == NO_AXIS:
         return mass
     pairs = np.outer(mass, mass) - np.diag(np.bincount(clustering.groups, clustering.weights**2))

@@ -186,7 +186,7 @@ def _loop_weight(data: RelationalArray) -> float:
 def _grid(data: RelationalArray, draw: Draw) -> Grid:
     sets: Sequence[EntitySet] = entity_sets(data, float(draw.get("loop_weight", [0])[0]))
     cuts = np.cumsum([entities.size for entities in sets])
-    groups, weights = draw["groups"].astype(np.int32), draw.get("activities", np.ones(cuts[-1])).astype(float)
+    groups, weights = draw["groups"].astype(np.intp), draw.get("activities", np.ones(cuts[-1])).astype(float)
     return Grid(sets, list(map(Clustering, np.split(groups, cuts[:-1]), np.split(weights, cuts[:-1]))))
 
 

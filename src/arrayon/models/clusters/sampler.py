@@ -21,6 +21,7 @@ from arrayon.models.spectral import spectral_groups
 SMALL_SET = 400
 """If no set has more entities, every entity gets a collapsed update in every iteration."""
 _FIRST_GROUPS = 48
+_GREEDY_ITERATIONS = (1, 2, 4)
 _SMALL_WORK = 30_000_000
 
 
@@ -35,6 +36,7 @@ class State:
     """For each set: how many splits and merges are proposed."""
     accepted: Ints
     """How many splits and how many merges have been accepted."""
+    iteration: int = 0
 
 
 class ClusterSampler(Sampler[State]):
@@ -75,10 +77,17 @@ class ClusterSampler(Sampler[State]):
         settings = self.family.update(state.settings, grid, statistics, rng)
         visits, tries = self._effort(grid) if warmed < 1 else (state.visits, state.tries)
         state = State(
-            state.clusterings, state.concentrations.copy(), settings, visits, tries, state.accepted.copy()
+            state.clusterings,
+            state.concentrations.copy(),
+            settings,
+            visits,
+            tries,
+            state.accepted.copy(),
+            state.iteration + 1,
         )
+        greedy = warmed < 1 and not self.from_prior and state.iteration in _GREEDY_ITERATIONS
         for index in range(len(self.sets)):
-            state = self._update_set(state, index, rng)
+            state = self._update_set(state, index, greedy, rng)
         return state
 
     def record(self, state: State) -> Draw:
@@ -93,13 +102,15 @@ class ClusterSampler(Sampler[State]):
             draw["loop_weight"] = np.array([max(entities.loop_weight for entities in self.sets)])
         return draw
 
-    def _update_set(self, state: State, index: int, rng: Rng) -> State:
+    def _update_set(self, state: State, index: int, greedy: bool, rng: Rng) -> State:
         grid, ledger = Grid(self.sets, state.clusterings), self.family.ledger_of(state.settings)
         prior = self.group_priors[index]._replace(concentration=float(state.concentrations[index]))
         view = view_from(grid, index, self.incidences[index], ledger)
         table = table_of(
             view, blocks_from(grid, index, grid.tally(ledger)), prior, self.family.evidence(state.settings)
         )
+        if greedy:
+            collapsed.merge_greedily(table, view)
         visited = rng.choice(len(view.groups), state.visits[index], replace=False)
         table = collapsed.gibbs(table, view, visited, rng)
         table = collapsed.split_and_merge(table, view, int(state.tries[index]), state.accepted, rng)

@@ -129,26 +129,53 @@ def shift(table: Table, row: int, sign: float, commit: np.bool_) -> float:
 
     Without `commit`, only find the change in log posterior that this would make, `log_opening` aside.
     """
-    lifted = table.lifted
     change = _shift_members(table, row, sign, commit)
-    change += _shift_strip(table, row, lifted.shape[1] - 1, lifted[OUTWARD, ALONE], sign, commit)
-    if not table.paired:
-        return change
-    for other in range(len(table.blocks)):
-        if other == row or table.sums[other, SIZE] < 0.5:
-            continue
-        if table.undirected:
-            change += _shift_strip(
-                table, min(row, other), max(row, other), lifted[OUTWARD, other], sign, commit
-            )
-        else:
-            change += _shift_strip(table, row, other, lifted[OUTWARD, other], sign, commit)
-            change += _shift_strip(table, other, row, lifted[INWARD, other], sign, commit)
+    if table.paired:
+        _gather_corner(table, row)
+    # One flat loop: in a graph a strip is a single block, and a call for each would cost more than its work.
+    alone, last = table.lifted.shape[1] - 1, len(table.scratch) - 1
+    for side in range(1 + table.paired):
+        for column in range(alone + 1):
+            if column < alone and (column == row or table.sums[column, SIZE] < 0.5):
+                continue
+            is_corner = side == INWARD and column == alone
+            if side == INWARD and table.undirected and not is_corner:
+                continue
+            target = _target(row, side, row if is_corner else column, table.undirected)
+            moved = table.corner if is_corner else table.lifted[side, column]
+            blocks, marginals = table.blocks[target], table.marginals[target]
+            for context in range(len(moved)):
+                if moved[context, 0] == 0 and moved[context, last] == 0:
+                    continue
+                cells = blocks[context, 0] + sign * moved[context, 0]
+                marginal = _looked_up(
+                    table.evidence, cells, blocks[context, last] + sign * moved[context, last]
+                )
+                if commit or math.isnan(marginal):
+                    after = blocks[context] if commit else table.scratch
+                    for statistic in range(last + 1):
+                        after[statistic] = blocks[context, statistic] + sign * moved[context, statistic]
+                    if math.isnan(marginal):
+                        marginal = conjugate.log_marginal(table.evidence.prior, after)
+                change += marginal - marginals[context]
+                if commit:
+                    marginals[context] = marginal
+    return change
+
+
+@kernel
+def _target(row: int, side: int, column: int, undirected: bool) -> tuple[int, int]:
+    """Where the blocks are that a row's cells on one side share with a column's partners."""
+    return (column, row) if side == INWARD or (undirected and column < row) else (row, column)
+
+
+@kernel
+def _gather_corner(table: Table, row: int) -> None:
+    """Sum the lifted cells that would have both ends in a row."""
     table.corner.fill(0.0)
-    _add(table.corner, lifted[OUTWARD, row])
-    _add(table.corner, lifted[INWARD, row])
-    _add(table.corner, lifted[INWARD, ALONE])
-    return change + _shift_strip(table, row, row, table.corner, sign, commit)
+    _add(table.corner, table.lifted[OUTWARD, row])
+    _add(table.corner, table.lifted[INWARD, row])
+    _add(table.corner, table.lifted[INWARD, ALONE])
 
 
 @kernel
@@ -173,28 +200,6 @@ def _shift_members(table: Table, row: int, sign: float, commit: np.bool_) -> flo
         return 0.0
     before = log_cohesion(table.prior, own[SIZE], own[MASS], own[LOG_MASS])
     return log_cohesion(table.prior, size, mass, log_mass) - before
-
-
-@kernel
-def _shift_strip(table: Table, row: int, column: int, moved: Floats, sign: float, commit: np.bool_) -> float:
-    """`shift`, for the blocks of one row and column in every context."""
-    blocks, marginals = table.blocks[row, column], table.marginals[row, column]
-    last, change = moved.shape[1] - 1, 0.0
-    for context in range(len(moved)):
-        if moved[context, 0] == 0 and moved[context, last] == 0:
-            continue
-        cells = blocks[context, 0] + sign * moved[context, 0]
-        marginal = _looked_up(table.evidence, cells, blocks[context, last] + sign * moved[context, last])
-        if math.isnan(marginal):
-            for statistic in range(last + 1):
-                table.scratch[statistic] = blocks[context, statistic] + sign * moved[context, statistic]
-            marginal = conjugate.log_marginal(table.evidence.prior, table.scratch)
-        change += marginal - marginals[context]
-        if commit:
-            marginals[context] = marginal
-            for statistic in range(last + 1):
-                blocks[context, statistic] += sign * moved[context, statistic]
-    return change
 
 
 @kernel

@@ -55,7 +55,7 @@ def _multiply(factors: Floats, rates: Floats, cell: Cells, skipped: int, product
 @kernel
 def _intensities(factors: Floats, rates: Floats, rows: Cells, products: Floats, totals: Floats) -> None:
     for index, cell in enumerate(rows):
-        _multiply(factors, rates, cell, np.int64(_NO_AXIS), products)
+        _multiply(factors, rates, cell, _NO_AXIS, products)
         total = 0.0
         for product in products:
             total += product
@@ -80,7 +80,7 @@ def _allocate(
     for index, cell in enumerate(rows):
         if not 0 < hidden[index] <= _ONE_BY_ONE:
             continue
-        _multiply(factors, rates, cell, np.int64(_NO_AXIS), products)
+        _multiply(factors, rates, cell, _NO_AXIS, products)
         total = 0.0
         for k in range(len(rates)):
             total += products[k]
