@@ -29,9 +29,10 @@ def column_roles(table: pd.DataFrame, named: bool, options: Options) -> Roles:
         if len({*axes, value}) <= len(axes):
             raise ArrayonError("A column can be one axis or the value, but it is given twice.")
         return Roles(axes, value if options.value is not None else _value_beside(axes, table, names))
+    columns = _without_remarks(names)
     if options.value is None:
-        value = _value_by_heading(table, names) if named else _value_by_content(table)
-    axes = [column for column in range(len(names)) if column != value]
+        value = _value_by_heading(table, names, columns) if named else _value_by_content(table)
+    axes = [column for column in columns if column != value]
     if len(axes) > MOST_UNASKED_AXES or _has_spare_columns(table, names, axes, value):
         _ask_for_columns(names, "Not every column seems to be an axis")
     return Roles(axes, value)
@@ -46,8 +47,14 @@ def _sample(column: pd.Series) -> list[str]:
     return [text.strip() for text in texts[codes]]
 
 
+def _without_remarks(names: list[str]) -> list[int]:
+    """Notes and time stamps are no axes, unless the table has too few without them."""
+    kept = [column for column, name in enumerate(names) if not names_remarks(name)]
+    return kept if sum(not names_values(names[column]) for column in kept) > 1 else list(range(len(names)))
+
+
 def _value_beside(axes: list[int], table: pd.DataFrame, names: list[str]) -> int | None:
-    others = [column for column in range(len(names)) if column not in axes]
+    others = [column for column in _without_remarks(names) if column not in axes]
     headed = [column for column in others if names_values(names[column])]
     likely = headed or [c for c in others if holds_numbers(table.iloc[:, c]) and not names_labels(names[c])]
     if len(likely) > 1:
@@ -58,24 +65,22 @@ def _value_beside(axes: list[int], table: pd.DataFrame, names: list[str]) -> int
     return likely[0] if likely else None
 
 
-def _value_by_heading(table: pd.DataFrame, names: list[str]) -> int | None:
-    if len(names) < 3:
-        if names and names_values(names[-1]):
-            raise ArrayonError(f"The table needs two columns of labels beside its values, {names[-1]!r}.")
-        return None
-    headed = [column for column, name in enumerate(names) if names_values(name)]
-    if headed:
-        return headed[-1]
+def _value_by_heading(table: pd.DataFrame, names: list[str], columns: list[int]) -> int | None:
+    headed = [column for column in columns if names_values(names[column])]
+    if headed and len(columns) < 3:
+        raise ArrayonError(f"The table needs two columns of labels beside its values, {names[headed[-1]]!r}.")
+    if headed or len(columns) < 3:
+        return headed[-1] if headed else None
     numeric = [
         column
-        for column, name in enumerate(names)
+        for column in columns
         if holds_numbers(table.iloc[:, column])
-        and not names_labels(name)
-        and not any(pairing(name, other) for other in names[:column] + names[column + 1 :])
+        and not (names_labels(names[column]) or is_familiar(names[column]))
+        and not any(pairing(names[column], names[other]) for other in columns if other != column)
     ]
-    if len(names) - 1 in numeric:
-        return len(names) - 1
-    if numeric and not (len(names) == 3 and numeric == [0]):
+    if columns[-1] in numeric:
+        return columns[-1]
+    if numeric:
         _ask_for_columns(names, f"Column {names[numeric[0]]!r} may hold values or labels")
     return None
 
@@ -85,7 +90,7 @@ def _value_by_content(table: pd.DataFrame) -> int | None:
     last = len(numeric) - 1
     if last < 2 or not numeric[last] or numeric == [True, False, True]:
         return None
-    if all(numeric) and are_whole_numbers(pd.Index(_sample(table.iloc[:, last]))).all():
+    if all(numeric) and are_whole_numbers(_sample(table.iloc[:, last])):
         positions = [str(column) for column in range(last + 1)]
         raise ArrayonError(
             f"There is no header, and the last of the {last + 1} columns may hold values or labels. Give "
@@ -97,14 +102,18 @@ def _value_by_content(table: pd.DataFrame) -> int | None:
 
 
 def _has_spare_columns(table: pd.DataFrame, names: list[str], axes: list[int], value: int | None) -> bool:
-    """A second measurement, remarks, a column after the value, or a code beside its name."""
+    """A second measurement, a column after the value, or a code beside its name."""
     if len(axes) <= 2:
         return False
-    if any(names_values(names[axis]) or names_remarks(names[axis]) for axis in axes):
+    if any(names_values(names[axis]) for axis in axes):
         return True
-    if (len(axes) > 3 and not all(map(is_familiar, names))) if value is None else axes[1] < value < axes[-1]:
+    if (
+        (len(axes) > 3 and not all(is_familiar(names[axis]) for axis in axes))
+        if value is None
+        else axes[1] < value < axes[-1]
+    ):
         return True
-    numeric = [axis for axis in axes if holds_numbers(table.iloc[:, axis])]
+    numeric = [axis for axis in axes if not names_labels(names[axis]) and holds_numbers(table.iloc[:, axis])]
     if any("." in text for axis in numeric for text in _sample(table.iloc[:, axis])):
         return True
     return len(axes) > 3 and any(_one_to_one(table.iloc[:, list(pair)]) for pair in combinations(axes, 2))

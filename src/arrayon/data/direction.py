@@ -15,7 +15,8 @@ class Mirrors:
     """Each listed cell beside its mirror over two axes of equal labels. No cell may be listed twice."""
 
     def __init__(self, listing: Listing, pair: Pair) -> None:
-        self.listing, self.pair = listing, pair
+        self.source, self.pair = listing, pair
+        self.listing = listing = listing.in_order()
         self.side = np.sign(listing.cells[:, pair[1]] - listing.cells[:, pair[0]])
         self.listed, self.values = self._look_up()
 
@@ -37,27 +38,31 @@ class Mirrors:
     def fold(self, rule: Duplicates | None) -> Listing:
         """The listing with each pair once, lower position first."""
         listing = self.listing
-        cells = listing.cells.copy()
-        cells[:, self.pair] = np.sort(cells[:, self.pair], axis=1)
         if rule is not None and listing.form == "rows" and not self.symmetric:
-            return merge_repeats(replace(listing, cells=cells), rule)
+            return merge_repeats(self._lower_first(self.source), rule)
         # An edge list, or one triangle of a sparse matrix, lets one order stand for both.
         triangle = (self.side >= 0).all() or (self.side <= 0).all()
         binding = self.listed | (listing.form == "dense" or (listing.form == "sparse" and not triangle))
         self._refuse(self._differ() & binding)
         values = np.where(np.isnan(listing.values) & binding, self.values, listing.values)
-        return replace(listing, cells=cells, values=values).keep((self.side >= 0) | ~self.listed)
+        return self._lower_first(replace(listing, values=values).keep((self.side >= 0) | ~self.listed))
+
+    def _lower_first(self, listing: Listing) -> Listing:
+        cells = listing.cells.copy()
+        cells[:, self.pair] = np.sort(cells[:, self.pair], axis=1)
+        return replace(listing, cells=cells)
 
     def _look_up(self) -> tuple[Bools, Floats]:
         keys, wanted = self.listing.keys(), self.listing.keys(self.pair)
+        listed = np.zeros(len(keys), bool)
+        values = np.full(len(keys), 0 if self.listing.unlisted == "zero" else np.nan)
         # With both sides sorted, the search stays in the processor's cache.
-        order, asked = np.argsort(keys), np.argsort(wanted)
-        rows = np.empty_like(order)
-        rows[asked] = order[np.minimum(np.searchsorted(keys[order], wanted[asked]), len(keys) - 1)]
-        listed = keys[rows] == wanted
-        return listed, np.where(
-            listed, self.listing.values[rows], 0 if self.listing.unlisted == "zero" else np.nan
-        )
+        asked = np.argsort(wanted)
+        wanted = wanted[asked]
+        rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        found = keys[rows] == wanted
+        listed[asked[found]], values[asked[found]] = True, self.listing.values[rows[found]]
+        return listed, values
 
     def _differ(self) -> Bools:
         return (self.listing.values < self.values) | (self.listing.values > self.values)

@@ -13,9 +13,11 @@ from arrayon.data.listing import Listing, Pair
 from arrayon.data.options import Columns, Options, numbered_names, pick, several, spelled
 from arrayon.errors import ArrayonError
 
+NEARLY_ALL = 0.9
+
 
 def candidate_pairs(listing: Listing, options: Options) -> list[Pair]:
-    """The shared pair, or none, or several between which only the user can choose."""
+    """The shared pair, or none, or several, the likeliest first, between which only the user can choose."""
     told = options.same_entities
     if told is not None and not isinstance(told, bool | np.bool_):
         return [_named_pair(listing, told)]
@@ -25,6 +27,8 @@ def candidate_pairs(listing: Listing, options: Options) -> list[Pair]:
         return [listing.shared]
     pairs = [pair for pair in combinations(range(len(listing.axes)), 2) if _can_share(listing, pair)]
     found = [pair for pair in pairs if _shows_sharing(listing, pair)]
+    if not found and told is None and listing.form == "dense" and listing.labelled:
+        _refuse_near_match(listing)
     if not found and (told or options.undirected or options.self_loops is not None):
         found = pairs
     elif not found and options.undirected is not None:
@@ -32,11 +36,12 @@ def candidate_pairs(listing: Listing, options: Options) -> list[Pair]:
     if not found and (told or options.undirected):
         raise ArrayonError(f"No two axes of an array of shape {listing.shape} can name the same entities.")
     guessing = told is None and options.undirected is None and _is_anonymous(listing, found)
-    return found if guessing else _likeliest(listing, found)
+    likeliest = _likeliest(listing, found)
+    return likeliest + [pair for pair in found if guessing and pair not in likeliest]
 
 
 def question_about_pairs(listing: Listing, pairs: list[Pair]) -> str:
-    first, second = _likeliest(listing, pairs)[0]
+    first, second = pairs[0]
     return (
         f"Which two axes name the same entities? They are {numbered_names(listing.axes)}. Give a pair, such "
         f"as {spelled('same_entities', f'{first},{second}')}, or {spelled('same_entities', False)}."
@@ -48,7 +53,7 @@ def share(listing: Listing, pair: Pair) -> Listing:
     first, second = (listing.labels[axis] for axis in pair)
     if listing.form != "rows" and (first.equals(second) or not listing.labelled):
         # If only one of the two came with labels, they go by position after all.
-        own = second if are_whole_numbers(first).all() else first
+        own = second if are_whole_numbers(first) else first
         return replace(listing, labels=_on_both(listing, pair, own), shared=pair)
     if listing.form == "dense" and not len(first) == len(second) == overlap(first, second):
         listing = listing.with_zeros_listed()
@@ -66,6 +71,20 @@ def share(listing: Listing, pair: Pair) -> Listing:
 
 def _on_both(listing: Listing, pair: Pair, labels: pd.Index) -> tuple[pd.Index, ...]:
     return tuple(labels if axis in pair else own for axis, own in enumerate(listing.labels))
+
+
+def _refuse_near_match(listing: Listing) -> None:
+    """A square matrix that is one but for the spelling of its labels would leak through its mirror."""
+    rows, columns = listing.labels[:2]
+    if len(listing.axes) > 2 or len(rows) != len(columns) or are_whole_numbers(rows):
+        return
+    letters = [own.str.casefold().str.replace(r"[\W_]", "", regex=True) for own in (rows, columns)]
+    if overlap(rows, columns) < len(rows) and overlap(*letters) >= NEARLY_ALL * len(rows):
+        raise ArrayonError(
+            f"Rows and columns have nearly the same labels, but {rows[~rows.isin(columns)][0]!r} is only a row "
+            f"and {columns[~columns.isin(rows)][0]!r} only a column. Spell them alike, or give "
+            f"{spelled('same_entities', True)} or {spelled('same_entities', False)} to keep them as they are."
+        )
 
 
 def _named_pair(listing: Listing, told: Columns) -> Pair:
@@ -89,7 +108,7 @@ def _shows_sharing(listing: Listing, pair: Pair) -> bool:
         return False
     if _headed_as_pair(listing, pair) or (listing.labelled and not listing.named):
         return True
-    if listing.labelled and not are_whole_numbers(common).all():
+    if listing.labelled and not are_whole_numbers(common):
         return 2 * len(common) >= min(len(first), len(second))
     return same and _is_symmetric(listing, pair)
 
@@ -106,7 +125,7 @@ def _is_anonymous(listing: Listing, pairs: list[Pair]) -> bool:
     """Whether nothing but overlapping numbers speaks for these pairs."""
     axes = {axis for pair in pairs for axis in pair}
     bare = listing.labelled and not listing.named
-    return bare and all(are_whole_numbers(listing.labels[axis]).all() for axis in axes)
+    return bare and all(are_whole_numbers(listing.labels[axis]) for axis in axes)
 
 
 def _likeness(listing: Listing, pair: Pair) -> float:

@@ -58,7 +58,7 @@ def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
 
 def _sample(frame: pd.DataFrame) -> np.ndarray:
     cells = frame.iloc[:SAMPLE_ROWS, :SAMPLE_COLUMNS].to_numpy(object)
-    return np.frompyfunc(as_text, 1, 1)(np.where(pd.isna(cells), "", cells))
+    return np.vectorize(as_text, otypes=[object])(np.where(pd.isna(cells), "", cells))
 
 
 def _is_row_numbers(index: pd.Index) -> bool:

@@ -32,7 +32,7 @@ def graph_listing(graph: Any, options: Options) -> Listing:
 def edges_listing(
     nodes: pd.Index, edges: list[Edge], directed: bool, sides: Bools | None, options: Options
 ) -> Listing:
-    """`sides` is true for the columns of a two-mode graph. Edges that all have a `relation` make a third axis."""
+    """`sides` marks the columns of a two-mode graph. A `relation` on every edge makes a third axis."""
     ends = np.array([edge[:2] for edge in edges], np.int32).reshape(-1, 2)
     values = _edge_values(nodes, edges, options)
     listing = Listing("rows", ("source", "target"), (nodes, nodes), ends, *values, unlisted="zero")

@@ -51,12 +51,12 @@ def names_values(name: str) -> bool:
 
 
 def names_labels(name: str) -> bool:
-    parts = words(name)
+    parts = [word for word in words(name) if not word.isdecimal()]
     return bool(parts) and parts[-1] in _LABELS.split() and (len(parts) == 1 or parts[-1] == "id")
 
 
 def names_remarks(name: str) -> bool:
-    return bool(set(words(name)) & set(_REMARKS.split()))
+    return " ".join(words(name)) in _REMARKS.split()
 
 
 def is_familiar(name: str) -> bool:
@@ -68,7 +68,7 @@ def is_familiar(name: str) -> bool:
 
 def are_headings(names: Iterable[str]) -> bool:
     """Whether a row is surely the header of a long table: two or more, and most, are familiar."""
-    familiar = [is_familiar(name) for name in names if name]
+    familiar = [is_familiar(name) for name in names if name and not names_remarks(name)]
     return sum(familiar) >= max(2, len(familiar) // 2 + 1)
 
 

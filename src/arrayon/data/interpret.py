@@ -78,7 +78,7 @@ def _settle_direction(listing: Listing, options: Options, questions: list[str]) 
     if options.undirected or listing.undirected or mirrors.symmetric:
         return replace(mirrors.fold(options.duplicates), undirected=True)
     if listing.undirected is not None or not mirrors.one_way:
-        return replace(listing, undirected=False)
+        return replace(mirrors.listing, undirected=False)  # sorted already, which spares the array its sort
     questions.append(
         f"No pair comes in both orders, so the links may have a direction or not. Give "
         f"{spelled('undirected', True)} or {spelled('undirected', False)}; "

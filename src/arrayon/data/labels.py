@@ -1,14 +1,14 @@
 """Labels are text, in the order first seen."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, time
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arrayon.arrays import Bools, Ints
+from arrayon.arrays import Ints
 from arrayon.errors import ArrayonError
 
 Place = Callable[[int], str]
@@ -49,8 +49,8 @@ def encode_labels(column: Any, place: Place) -> tuple[Ints, pd.Index]:
     return codes, labels
 
 
-def are_whole_numbers(labels: pd.Index) -> Bools:
-    return np.array([label.removeprefix("-").isdecimal() for label in labels], bool)
+def are_whole_numbers(labels: Iterable[str]) -> bool:
+    return all(label.removeprefix("-").isdecimal() for label in labels)
 
 
 def overlap(first: pd.Index, second: pd.Index) -> int:

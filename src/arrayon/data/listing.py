@@ -58,6 +58,10 @@ class Listing:
             return self
         return replace(self, cells=self.cells[rows], values=self.values[rows], place=None)
 
+    def in_order(self) -> Self:
+        order = np.argsort(self.keys())
+        return replace(self, cells=self.cells.take(order, axis=0), values=self.values[order], place=None)
+
     def name_cell(self, cell: Ints) -> str:
         return str(tuple(labels[position] for labels, position in zip(self.labels, cell, strict=True)))
 

@@ -9,7 +9,7 @@ import pandas as pd
 from arrayon.data.columns import column_roles
 from arrayon.data.headings import pairing
 from arrayon.data.labels import Place, are_whole_numbers, as_text, encode_labels, overlap
-from arrayon.data.listing import Listing, check_shape, default_axes
+from arrayon.data.listing import Listing, check_shape
 from arrayon.data.options import Options
 from arrayon.data.values import Values, read_values
 from arrayon.errors import ArrayonError
@@ -54,8 +54,8 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
 def _default_names(labels: tuple[pd.Index, ...]) -> tuple[str, ...]:
     if len(labels) == 2:
         return "source", "target"
-    if len(labels) > 3 or all(are_whole_numbers(own).all() for own in labels):
-        return default_axes(len(labels))
+    if len(labels) > 3 or all(are_whole_numbers(own) for own in labels):
+        return tuple(f"axis{axis}" for axis in range(len(labels)))
     # The relation is in the middle, unless the labels show that two other columns are the ends.
     ends = max([(0, 2), (0, 1), (1, 2)], key=lambda pair: overlap(labels[pair[0]], labels[pair[1]]))
     return tuple({ends[0]: "head", ends[1]: "tail"}.get(axis, "relation") for axis in range(3))
@@ -66,7 +66,7 @@ def _states_direction(listing: Listing) -> bool:
     pairs = combinations(listing.axes, 2)
     if listing.named and any(pairing(*pair) == "ordered" for pair in pairs):
         return True
-    return len(listing.axes) > 2 and not are_whole_numbers(_third_labels(listing)).all()
+    return len(listing.axes) > 2 and not are_whole_numbers(_third_labels(listing))
 
 
 def _third_labels(listing: Listing) -> pd.Index:

@@ -40,7 +40,9 @@ class Values(NamedTuple):
 
 
 def is_number(text: str) -> bool:
-    return text.lower() in _TRUTH or any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+    """Whether it is meant as a number, even in a form such as (1.5), 12% or $3, which is then refused."""
+    bare = text.strip("()%$\u20ac\u00a3- ")
+    return text.lower() in _TRUTH or any(pattern.fullmatch(bare) for pattern in _NUMBER.values())
 
 
 def is_unobserved(text: str) -> bool:
@@ -61,7 +63,7 @@ def read_values(column: Any, place: Place, options: Options) -> Values:
     if column.dtype.kind in "biuf":
         return Values(column.to_numpy(np.float64, na_value=np.nan))
     codes, distinct = encode(column)
-    if options.decimal != "comma" and "_" not in "".join(distinct.tolist()):
+    if options.decimal != "comma" and "_" not in "".join(distinct.tolist()) and not _may_be_grouped(distinct):
         with suppress(ValueError):  # all plain numbers, which is usual and much quicker
             return Values(np.where(distinct.isin(["", "NA"]), "nan", distinct).astype(np.float64)[codes])
     texts = np.array([text.strip() for text in distinct], object)
@@ -105,14 +107,22 @@ def _numbers(texts: np.ndarray, given: Bools, place_of: Place, options: Options)
 
 
 def _decimal_mark(texts: np.ndarray, given: Bools, place_of: Place) -> str:
-    """The mark under which more of the numbers can be read. Only "1,234" leaves it open."""
-    with_comma = given & _each(lambda text: "," in text, texts)
-    if not with_comma.any():
+    """The mark under which more of the numbers can be read."""
+    doubtful = "." if _may_be_grouped(texts) else ","
+    marked = given & _each(lambda text: doubtful in text, texts)
+    if not marked.any():
         return "point"
     readable = {mark: _each(pattern.fullmatch, texts).sum() for mark, pattern in _NUMBER.items()}
     if readable["point"] == readable["comma"] == given.sum():
         raise ArrayonError(
-            f"The comma of {place_of(int(np.argmax(with_comma)))} may mark thousands or decimals. "
-            f"Give {spelled('decimal', 'point')} for thousands, or {spelled('decimal', 'comma')}."
+            f"The {doubtful!r} of {place_of(int(np.argmax(marked)))} may mark thousands or decimals. "
+            f"Give the decimal mark: {spelled('decimal', 'point')} or {spelled('decimal', 'comma')}."
         )
     return max(readable, key=readable.__getitem__)
+
+
+def _may_be_grouped(texts: Any) -> bool:
+    """Whether every point could separate thousands, as in 1.425 beside 853."""
+    grouped = (_NUMBER["comma"].fullmatch(text) for text in texts if "." in text and text != ".")
+    plain = (text.isdecimal() and text != "0" for text in texts)
+    return any("." in text for text in texts) and all(grouped) and any(plain)

@@ -8,7 +8,7 @@ import sys
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 
@@ -32,7 +32,7 @@ class Content(NamedTuple):
 def load_content(path: str) -> Content:
     name = PurePath(path.lower())
     try:
-        with sys.stdin.buffer if path == STANDARD_INPUT else Path(path).expanduser().open("rb") as stream:
+        with _open(path) as stream:
             data = _read_at_most(stream, MAX_BYTES, "The file is larger than")
     except OSError as error:
         raise ArrayonError(f"Cannot open the file: {error.strerror or error}.") from error
@@ -68,7 +68,7 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
 
 def check_expansion(unpacked_bytes: int, data: bytes) -> None:
     if unpacked_bytes > _unpacking_limit(data):
-        raise ArrayonError(f"The file expands to more than its limit of {_unpacking_limit(data):,} bytes.")
+        raise ArrayonError(f"The file expands to more than the limit of {_unpacking_limit(data):,} bytes.")
 
 
 @contextmanager
@@ -84,6 +84,15 @@ def parsing(format_name: str) -> Iterator[None]:
         raise ArrayonError(f"This is not a readable {format_name} file ({cause}).") from error
 
 
+def _open(path: str) -> AbstractContextManager[IO[bytes]]:
+    if path == STANDARD_INPUT:
+        return nullcontext(sys.stdin.buffer)
+    file = Path(path).expanduser()
+    if file.stat().st_size > MAX_BYTES:
+        raise ArrayonError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
+    return file.open("rb")
+
+
 def _unpacking_limit(data: bytes) -> int:
     return min(MAX_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * len(data)))
 
@@ -92,7 +101,7 @@ def _read_at_most(stream: IO[bytes], limit: int, fault: str) -> bytes:
     buffer = io.BytesIO()
     while block := stream.read(_BLOCK_BYTES):
         if buffer.tell() + len(block) > limit:
-            raise ArrayonError(f"{fault} its limit of {limit:,} bytes.")
+            raise ArrayonError(f"{fault} the limit of {limit:,} bytes.")
         buffer.write(block)
     return buffer.getvalue()
 

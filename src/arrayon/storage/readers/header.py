@@ -14,6 +14,7 @@ from arrayon.storage.readers.grid import EMPTY, Grid
 MOST_TITLE_ROWS = 30
 SAMPLE_ROWS = 200
 UNLIKELY = 0.02
+_DIGITS = re.compile(r"\d+")
 
 
 def without_title(grid: Grid) -> Grid:
@@ -23,10 +24,11 @@ def without_title(grid: Grid) -> Grid:
     start = 0
     for row in range(1, len(counts)):
         above = filled[:row][counts[:row] > 0]
-        if len(above) == 0 or counts[row] < 2:
+        if len(above) == 0 or (counts[row] < 2 and filled[row, 0]) or counts[row] == 0:
             continue
         titles = above[:, 0].all() and counts[:row].max() == 1
-        notes = above[:, 0].all() and counts[row - 1] == 0 and counts[:row].max() < min(counts[row], 3)
+        wider = counts[row] > 2 or not filled[row, 0]
+        notes = above[:, 0].all() and counts[row - 1] == 0 and not above[:, 2:].any() and wider
         headed = (counts[row - 1] == 0 or counts[:row].max() < counts[row]) and are_headings(grid.text(row))
         if titles or notes or headed:
             start = row
@@ -64,8 +66,9 @@ def has_header(grid: Grid) -> bool:
 
 
 def header_question(grid: Grid) -> ArrayonError:
+    start = tuple(text[:40] for text in grid.text(0)[:6])
     return ArrayonError(
-        f"Row {grid.rows[0]}, {tuple(text[:40] for text in grid.text(0)[:6])}, may name the columns or be data. "
+        f"Row {grid.rows[0]}, {start}, may name the columns or be data. "
         f"Give {spelled('header', True)} or {spelled('header', False)}."
     )
 
@@ -74,18 +77,18 @@ def heads_numbers(name: str, column: np.ndarray) -> bool:
     """A word above numbers, or above codes that all have a digit."""
     if is_number(name) or is_unobserved(name) or all(map(is_unobserved, column)):
         return False
-    coded = len(column) >= 5 and all(_outline(text) != text for text in column)
-    return mostly_numbers(column) or (coded and _outline(name) == name)
+    coded = len(column) >= 5 and all(map(_DIGITS.search, column))
+    return mostly_numbers(column) or (coded and not _DIGITS.search(name))
 
 
 def _outline(text: str) -> str:
-    return re.sub(r"\d+", "#", text)
+    return _DIGITS.sub("#", text.casefold())
 
 
 def _resembles(first: np.ndarray, below: np.ndarray) -> bool:
     """Whether the first row has a number, a code like those below it, or only single letters as they do."""
     outlines = {_outline(text) for text in below.ravel()}
-    coded = any(is_number(text) or (text != _outline(text) and _outline(text) in outlines) for text in first)
+    coded = any(is_number(text) or (_DIGITS.search(text) and _outline(text) in outlines) for text in first)
     return coded or all(len(text) == 1 for text in [*first, *below.ravel()])
 
 

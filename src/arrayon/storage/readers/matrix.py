@@ -5,6 +5,7 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
+from arrayon.data.headings import names_remarks
 from arrayon.data.interpret import with_axis_names
 from arrayon.data.layout import SAMPLE_COLUMNS, SAMPLE_ROWS, counts_up, label_columns
 from arrayon.data.listing import Listing, check_shape, dense_listing
@@ -35,12 +36,14 @@ def heads_matrix(grid: Grid) -> bool:
 
 def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> Listing:
     """`grid` is `whole` without its empty rows and columns."""
+    if header and names_remarks(grid.text(0, -1)) and not mostly_numbers(grid.text(slice(1, None), -1)):
+        grid = grid.take(columns=slice(-1))
     names = list(grid.text(0, slice(SAMPLE_COLUMNS))) if header else None
     left = label_columns(names, grid.text(slice(header, SAMPLE_ROWS), slice(SAMPLE_COLUMNS)))
     top = _header_rows(grid, left) if header else 0
     body = grid.take(slice(top, None), slice(left, None)) if top or left else _with_gaps(whole, grid)
     check_shape(body.codes.shape)
-    body.check_lengths()
+    grid.take(slice(top, None)).check_lengths()
     row_labels = _labels([grid.take(slice(top, None), [column]) for column in range(left)])
     column_labels = _labels([grid.take([row], slice(left, None)) for row in range(top)])
     numbers, categories = read_values(

@@ -39,8 +39,9 @@ def _choose(sheets: list[Any], options: Options) -> Any:
         return sheets[pick(options.sheet, [sheet.title for sheet in sheets], "sheet")]
     tables = [sheet for sheet in sheets if sheet.sheet_state == "visible" and _holds_table(sheet)]
     if len(tables) > 1:
+        titles = numbered_names([sheet.title for sheet in sheets])
         raise ArrayonError(
-            f"Which sheet holds the data? The sheets are {numbered_names([sheet.title for sheet in sheets])}. "
+            f"Which sheet holds the data? The sheets are {titles}. "
             f"Give one, such as {spelled('sheet', tables[0].title)}."
         )
     return (tables or sheets)[0]
