@@ -55,7 +55,7 @@ class Mirrors:
     def _look_up(self) -> tuple[Bools, Floats]:
         keys, wanted = self.listing.keys(), self.listing.keys(self.pair)
         listed = np.zeros(len(keys), bool)
-        values = np.full(len(keys), 0 if self.listing.unlisted == "zero" else np.nan)
+        values = np.full(len(keys), 0.0 if self.listing.unlisted == "zero" else np.nan)
         # With both sides sorted, the search stays in the processor's cache.
         asked = np.argsort(wanted)
         wanted = wanted[asked]

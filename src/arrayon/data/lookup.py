@@ -77,7 +77,7 @@ def _as_columns(data: RelationalArray, cells: Any) -> np.ndarray:
         cells = np.array(
             list(cells) if np.iterable(cells) and not isinstance(cells, str) else [cells], object
         )
-    if cells.size == 0:
+    if cells.shape[:1] == (0,):
         return np.empty((data.ndim, 0), object)
     if cells.ndim == 1 and not any(isinstance(label, tuple | list | np.ndarray) for label in cells):
         cells = cells[np.newaxis]

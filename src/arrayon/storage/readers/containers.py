@@ -74,7 +74,7 @@ def read_mat(data: bytes, options: Options) -> Listing:
 def read_netcdf(data: bytes, options: Options) -> Listing:
     import xarray
 
-    engine = "scipy" if data.startswith(b"CDF") else "h5netcdf"
+    engine = _netcdf_engine(data)
     with (
         parsing("netCDF"),
         xarray.open_dataset(io.BytesIO(data), engine=engine, create_default_indexes=False) as file,
@@ -115,6 +115,17 @@ def _choose_variable(shapes: Mapping[str, Shape], options: Options) -> str:
             f"Which array is the data: {offered}? Give one, such as {spelled('variable', best[0])}."
         )
     return best[0]
+
+
+def _netcdf_engine(data: bytes) -> str:
+    import h5py
+
+    if data.startswith(b"CDF"):
+        return "scipy"
+    # Tried with h5py first, because h5netcdf prints a traceback as it discards a file that it half opened.
+    with parsing("netCDF"), h5py.File(io.BytesIO(data)) as file:
+        dict(file.attrs)
+    return "h5netcdf"
 
 
 def _npy_header(stream: IO[bytes], size: int) -> Shape:

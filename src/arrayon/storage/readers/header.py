@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arrayon.data.headings import are_headings, pairing
+from arrayon.data.headings import are_headings, names_values, pairing
 from arrayon.data.options import spelled
 from arrayon.data.values import is_number, is_unobserved, mostly_numbers
 from arrayon.errors import ArrayonError
@@ -60,7 +60,8 @@ def has_header(grid: Grid) -> bool:
         return True
     if np.isin(grid.codes[1:], grid.codes[0, first != ""]).any() or _resembles(first, below):
         return False
-    if any(pairing(first[0], other) for other in first[1:]) or _chance_of_all_new(grid) < UNLIKELY:
+    headed = names_values(first[-1]) or any(pairing(first[0], other) for other in first[1:])
+    if headed or _chance_of_all_new(grid) < UNLIKELY:
         return True
     raise header_question(grid)
 
