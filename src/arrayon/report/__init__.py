@@ -1,1 +1,1 @@
-"""Pictures."""
+"""Pictures: static figures for papers, and the HTML report."""

@@ -14,16 +14,15 @@ from numpy.typing import ArrayLike
 from arrayon.arrays import Floats
 from arrayon.errors import ArrayonError
 from arrayon.report.canvas import PLAIN, NotebookFigure
-from arrayon.report.geometry import FACES, box_corners, flatten, nameable
+from arrayon.report.geometry import FACES, box_corners, flatten, nameable, pulled_apart
 from arrayon.report.style import BLUE, INK, distinct_colours, shorten
 
 _LIGHT = np.array([0.92, 0.92, 0.78, 0.78, 1.0, 1.0])
 """How bright each face of a box is."""
-_PULL = 1.7
 
 
 def plot_partition(boxes: ArrayLike, title: str = "", axes: Sequence[str] = ()) -> Figure:
-    """A partition of a square or a cube, given as `(blocks, 2, ndim)`: each block's least and greatest corner.
+    """A partition of a square or a cube, as `(blocks, 2, ndim)`: each block's least and greatest corner.
 
     That is what `arrayon.partitions.sample` returns, and what a structure holds as its `boxes`.
     """
@@ -82,7 +81,7 @@ def _cubes(corners: Floats, colours: Floats, names: dict[str, str]) -> Figure:
     """The cube from outside, and with its blocks pulled apart to show the inside."""
     figure = NotebookFigure(9.5, 5)
     lit = colours[:, np.newaxis] * _LIGHT[:, np.newaxis]
-    apart = (corners + (_PULL - 1) * corners.mean(axis=1, keepdims=True)) / _PULL
+    apart = pulled_apart(corners)
     # Only faces that turn to the viewer are drawn, since matplotlib has no depth buffer.
     facing = np.broadcast_to(np.arange(6) % 2 == 1, (len(corners), 6))
     outer = facing & np.isclose(corners[:, 1], 1).repeat(2, axis=1)

@@ -10,6 +10,7 @@ from arrayon.arrays import Floats, Ints
 FACES = np.array([[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]])
 """The corners round each face of a box: the near and the far face of each axis in turn."""
 
+_SHRINK = 0.62
 _MOST_NAMED = 30
 _NAME_ROOM = np.array([0.13, 0.04])
 
@@ -22,6 +23,12 @@ class Map(NamedTuple):
 def box_corners(boxes: Floats) -> Floats:
     """`(blocks, 8, 3)` from `(blocks, 2, 3)`."""
     return boxes[:, np.array(list(product((0, 1), repeat=3))), np.arange(3)]
+
+
+def pulled_apart(boxes: Floats) -> Floats:
+    """The boxes shrunk about their centres, so that one can see between them."""
+    centres = boxes.mean(axis=1, keepdims=True)
+    return centres + _SHRINK * (boxes - centres)
 
 
 def flatten(embedding: Floats) -> Map:

@@ -73,9 +73,9 @@ class SortedArray:
     def telling(self, count: int) -> list[Layer]:
         """Layers with much in them, spread over the sorted order so that they differ."""
         layers, weights = self._weighed_layers
-        rich = layers[weights >= np.sort(weights)[-min(2 * count, len(weights))]]
-        spread = np.linspace(0, len(rich) - 1, min(count, len(rich))).round().astype(int)
-        return [tuple(layer) for layer in rich[spread].tolist()]
+        rich = np.flatnonzero(weights >= np.sort(weights)[-min(2 * count, len(weights))])
+        runs = np.array_split(rich, min(count, len(rich)))
+        return [tuple(layers[run[weights[run].argmax()]].tolist()) for run in runs]
 
     def fullest(self, count: int) -> list[Layer]:
         layers, weights = self._weighed_layers
@@ -92,26 +92,28 @@ class SortedArray:
 
     def outlines(self, layer: Layer, pixels: Floats) -> Outlines:
         """The sides of the blocks that the layer cuts. If all would be illegible, of those that stand out."""
-        boxes = every = self.rectangles(layer)
+        boxes = every = self.rectangles(layer)[1]
         ink = 2 * (1 + self.data.undirected) * ((boxes[:, 1] - boxes[:, 0]) / self.shape).sum(axis=1)
         if ink.sum() > _MOST_INK:
-            first = np.argsort(-self._contrast(boxes, pixels), kind="stable")
+            contrast = self._contrast(boxes, pixels)
+            first = np.argsort(-contrast, kind="stable")[: np.count_nonzero(contrast)]
             boxes = boxes[first[ink[first].cumsum() <= _SPARING_INK]]
         (top, left), (bottom, right) = boxes.transpose(1, 2, 0)
         corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
         segments = corners[[[0, 1], [1, 2], [3, 2], [0, 3]]].transpose(3, 0, 1, 2).reshape(-1, 2, 2)
         return Outlines(_mirrored(segments) if self.data.undirected else segments, len(boxes), len(every))
 
-    def rectangles(self, layer: Layer) -> Ints:
-        """Where the layer cuts the blocks that hold cells: `(blocks, start and stop, row and column)`."""
+    def rectangles(self, layer: Layer) -> tuple[Ints, Ints]:
+        """Which blocks have cells in the layer, and where: `(blocks, start and stop, row and column)`."""
         if self.boxes is None:
-            return np.empty((0, 2, 2), int)
+            return np.empty(0, int), np.empty((0, 2, 2), int)
         depth = [self.ranks[axis][at] for axis, at in zip(self.others, layer, strict=True)]
         start, stop = self.boxes[:, 0], self.boxes[:, 1]
         cut = ((start[:, self.others] <= depth) & (depth < stop[:, self.others])).all(axis=1)
         if self.data.undirected:
             cut &= start[:, self.plane[0]] < stop[:, self.plane[1]]
-        return self.boxes[cut & (start < stop).all(axis=1)][:, :, self.plane]
+        blocks = np.flatnonzero(cut & (start < stop).all(axis=1))
+        return blocks, self.boxes[blocks][:, :, self.plane]
 
     @cached_property
     def _weighed_layers(self) -> tuple[Ints, Floats]:
@@ -133,6 +135,8 @@ class SortedArray:
         summed = np.pad(centred, (1, 0)).cumsum(axis=0).cumsum(axis=1)
         (top, left), (bottom, right) = -(-boxes // self.steps).transpose(1, 2, 0)
         total = summed[bottom, right] - summed[top, right] - summed[bottom, left] + summed[top, left]
+        if np.mean(pixels == 0) > 0.5:  # Among zeros, an empty block does not stand out.
+            total = np.maximum(total, 0)
         return total**2 / np.maximum((bottom - top) * (right - left), 1)
 
     def _find(self, labels: Sequence[Any]) -> Layer:

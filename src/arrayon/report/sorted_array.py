@@ -28,7 +28,7 @@ _FRAME = "#9aa5b1"
 def plot_sorted(
     data: RelationalArray, structure: Structure, title: str, layers: Sequence[Any] | None = None
 ) -> Figure:
-    """The array in the structure's orders. `layers` names the slices to show of an array with more than two axes."""
+    """The array in the structure's orders. With over two axes, `layers` names the slices to show."""
     view, surface = SortedArray(data, structure), structure.surface
     chosen = view.telling(5 if surface else 6) if layers is None else view.find(layers)
     if len(chosen) > MOST_LAYERS:

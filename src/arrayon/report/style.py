@@ -89,7 +89,7 @@ def distinct_colours(count: int) -> list:
 
 
 def shorten(label: str, most: int) -> str:
-    """One printable line of at most `most` characters. The middle goes, since labels often differ at the end."""
+    """One printable line of at most `most` characters. The middle goes: labels often differ at the end."""
     if len(label) > most:
         label = f"{label[: most - 1 - most // 3]}…{label[-(most // 3) :]}"
     return "".join(letter if letter.isprintable() else " " for letter in label)

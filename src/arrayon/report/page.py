@@ -1,0 +1,147 @@
+"""The report: one HTML file that holds its own data, styles and scripts."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from arrayon.answers.clusters import clusters
+from arrayon.answers.diagnostics import Namer, class_name, diagnostics
+from arrayon.answers.draws import plain_parts
+from arrayon.answers.predictions import Fit
+from arrayon.answers.suggestions import suggest
+from arrayon.answers.summary import summarise
+from arrayon.answers.surprises import surprises
+from arrayon.evaluation.scores import HeldOut
+from arrayon.models.contract import Structure
+from arrayon.report import wording
+from arrayon.report.array_chart import slice_views, surface_view
+from arrayon.report.calibration_chart import calibration_views
+from arrayon.report.charts import within
+from arrayon.report.cube_chart import cube_views
+from arrayon.report.point_charts import embedding_view, trace_views
+from arrayon.report.slices import SortedArray
+from arrayon.report.style import shorten
+from arrayon.report.tables import block_table, group_table, table_of
+from arrayon.storage.atomic import check_output, replacing
+
+_LISTED = 15
+_MOST_GROUPED_AXES = 4
+_POSITION_BYTES, _TRACE_BYTES = 700_000, 400_000
+"""With Plotly's 4.7 MB, the slices' budget and the tables, these keep the file under 10 MB."""
+
+
+def write_report(
+    path: str | PathLike[str],
+    fit: Fit,
+    name: str,
+    settings: Mapping[str, Any],
+    holdout: HeldOut | None = None,
+    *,
+    title: str | None = None,
+    name_of: Namer = class_name,
+) -> None:
+    """Write the report of a fit of the model `name`.
+
+    Args:
+        holdout: The scores of a separate fit on cells that it never saw.
+        title: The page's heading, such as the data's file name. By default it names the axes.
+        name_of: What to call the models that a stack is made of.
+    """
+    check_output(Path(path))
+    data = fit.data
+    content = {
+        "title": shorten(title or " \N{MULTIPLICATION SIGN} ".join(data.axes), 120),
+        "model": shorten(name, 120),
+        "settings": wording.settings_line(settings),
+        "data": data,
+        "facts": wording.data_facts(data),
+        "held": holdout and _held_out(holdout, data.kind),
+        "blocks": _blocks(fit),
+        "entities": _entities(fit),
+        "lists": _lists(fit),
+        "sampling": _sampling(fit, name_of if fit.members else lambda _: name),
+    }
+    page = _render(content)
+    with replacing(Path(path)) as partial:
+        partial.write_text(page, encoding="utf-8")
+
+
+def _render(content: dict[str, Any]) -> str:
+    templates = Environment(
+        loader=PackageLoader("arrayon.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.filters.update(shorten=shorten, counted=wording.counted, some_of=wording.some_of)
+    return templates.get_template("page.html").render(
+        content, plotly=get_plotlyjs(), version=version("arrayon")
+    )
+
+
+def _held_out(held: HeldOut, kind: str) -> dict[str, Any]:
+    return {
+        "headline": wording.headline(held, kind),
+        "cells": len(held.values),
+        "sampled": held.weights is not None,
+        "scores": wording.score_rows(held),
+        "views": calibration_views(held),
+    }
+
+
+def _blocks(fit: Fit) -> dict[str, Any]:
+    data, summary = fit.data, summarise(fit)
+    array = SortedArray(data, Structure(summary.orders, summary.boxes))
+    return {
+        "slices": slice_views(array),
+        "layers": data.volume // (array.shape[0] * array.shape[1]),
+        "cube": cube_views(data, summary) if data.ndim == 3 else [],
+        "table": block_table(summary.table, data),
+    }
+
+
+def _entities(fit: Fit) -> dict[str, Any]:
+    """Groups and positions, once for each set of entities."""
+    data, structure = fit.data, fit.structure
+    repeated = max(data.shared or [-1])
+    axes = [axis for axis in range(data.ndim) if axis != repeated and data.shape[axis] > 2]
+    found = {axis: clusters(fit, axis) for axis in axes[:_MOST_GROUPED_AXES]}
+    embeddings = structure.embeddings or [None] * data.ndim
+    views = [
+        embedding_view(data.axes[axis], embedding, table)
+        for axis, table in found.items()
+        if (embedding := embeddings[axis]) is not None
+    ]
+    if structure.surface is not None:
+        views.append(surface_view(structure.surface))
+    groups = [
+        (data.axes[axis], table["cluster"].nunique(), group_table(table)) for axis, table in found.items()
+    ]
+    return {"groups": groups, "views": within(_POSITION_BYTES, views)}
+
+
+def _lists(fit: Fit) -> dict[str, Any]:
+    suggested = suggest(fit, _LISTED)
+    return {
+        "suggestions": table_of(suggested, fit.data.ndim),
+        "approximate": suggested.attrs.get("approximate", False),
+        "surprises": table_of(surprises(fit, _LISTED), fit.data.ndim),
+    }
+
+
+def _sampling(fit: Fit, name_of: Namer) -> dict[str, Any]:
+    parts, checks = [part for _, part in plain_parts(fit)], diagnostics(fit, name_of)
+    views = (
+        view for part in parts for view in trace_views(part, f"{name_of(part.model)}: " * (len(parts) > 1))
+    )
+    return {
+        "draws": sum(len(part.draws) for part in parts),
+        "chains": sum(len({draw["chain"] for draw in part.draws}) for part in parts),
+        "verdict": checks.attrs["verdict"],
+        "stable": checks.attrs["stable"],
+        "checks": table_of(checks),
+        "contributions": table_of(fit.contributions()) if hasattr(fit, "contributions") else None,
+        "views": within(_TRACE_BYTES, views),
+    }

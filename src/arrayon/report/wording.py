@@ -1,0 +1,131 @@
+"""The page's sentences about the data, the fit and its scores."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arrayon.data.relational import RelationalArray
+from arrayon.evaluation.scores import HeldOut
+from arrayon.report.style import shorten
+
+_KINDS = {
+    "binary": "Yes or no: each cell is 1 or 0.",
+    "count": "Counts: whole numbers from 0 up.",
+    "real": "Real numbers.",
+}
+_SCORES = {
+    "log_loss": (
+        "Log-loss",
+        "How surprised the model was by the true values, in nats a cell. Lower is better.",
+    ),
+    "perplexity": ("Perplexity", "The same, as a number of equally likely choices. Lower is better."),
+    "auc": ("AUC", "How often a 1 was ranked above a 0. Guessing gives 0.5, and 1 is perfect."),
+    "average_precision": ("Average precision", "How free of zeros the top of the ranking is. 1 is perfect."),
+    "accuracy": ("Accuracy", "How often the likeliest category was the true one."),
+    "rmse": (
+        "Root mean squared error",
+        "The size of a miss, with large ones weighing more. Lower is better.",
+    ),
+    "mae": ("Mean absolute error", "The average size of a miss, in the data's unit. Lower is better."),
+    "coverage_50": (
+        "In the 50% range",
+        "How often the value fell in the range predicted for it. 0.5 is right.",
+    ),
+    "coverage_90": ("In the 90% range", "The same for the wider range. 0.9 is right."),
+    "precision_at": (
+        "Precision at",
+        "The share of that many top suggestions that were links hidden as zeros.",
+    ),
+}
+_CLEAR_GAIN = 0.02
+
+
+class Score(NamedTuple):
+    name: str
+    model: str
+    base: str
+    meaning: str
+
+
+def number(value: float, digits: int = 3) -> str:
+    if math.isnan(value):
+        return "n/a"
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some_of(labels: Sequence[str], most: int) -> str:
+    """The first few labels, and how many more there are."""
+    shown = ", ".join(shorten(label, 40) for label in labels[:most])
+    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def data_facts(data: RelationalArray) -> dict[str, str]:
+    """How the data was read, by topic."""
+    categories = f"{len(data.categories)} categories: {some_of(data.categories, 12)}."
+    facts = {"Values": _KINDS.get(data.kind, categories), "Observed": _observed(data)}
+    if data.shared is not None:
+        first, second = (shorten(data.axes[axis], 40) for axis in data.shared)
+        direction = (
+            "Undirected: a pair is one observation" if data.undirected else "Directed: the order matters"
+        )
+        loops = "" if data.self_loops else " Nothing is paired with itself."
+        facts["Pairs"] = f"“{first}” and “{second}” name the same things. {direction}.{loops}"
+    if data.unlisted == "zero" and not data.zeros_given:
+        zero = f"“{shorten(data.categories[0], 40)}”" if data.categories else "zero"
+        facts["Not listed"] = f"A cell that the data does not list counts as {zero}."
+    elif data.unlisted == "missing" and data.n_observed < data.volume:
+        facts["Not listed"] = "A cell without a value counts as unknown, not as zero."
+    return facts
+
+
+def score_rows(held: HeldOut) -> list[Score]:
+    return [
+        Score(name, number(value, 4), number(held.base.get(key, math.nan), 4), meaning)
+        for key, value in held.scores.items()
+        for name, meaning in [_explain(key)]
+    ]
+
+
+def headline(held: HeldOut, kind: str) -> str:
+    """What the scores come to, in one sentence."""
+    key, what = ("rmse", "error") if kind in ("count", "real") else ("log_loss", "log-loss")
+    model, base = held.scores[key], held.base[key]
+    figures = f"{what} is {number(model)} against {number(base)}"
+    if model < (1 - _CLEAR_GAIN) * base:
+        return f"On cells that it had not seen, the model beats the base rate: its {figures}."
+    return (
+        f"On cells that it had not seen, the model is not clearly better than the base rate: its {figures}."
+    )
+
+
+def settings_line(settings: Mapping[str, Any]) -> str:
+    plain = {name: value for name, value in settings.items() if isinstance(value, int | float | str)}
+    return ", ".join(f"{name} = {shorten(str(value), 60)}" for name, value in plain.items())
+
+
+def _explain(key: str) -> tuple[str, str]:
+    stem, _, count = key.rpartition("_")
+    if stem in _SCORES:
+        return f"{_SCORES[stem][0]} {count}", _SCORES[stem][1]
+    return _SCORES.get(key, (key.replace("_", " ").capitalize(), ""))
+
+
+def _observed(data: RelationalArray) -> str:
+    cells = counted(data.n_observed, "cell")
+    if data.kind == "categorical":
+        return f"{cells}."
+    if data.kind == "binary":
+        share = np.format_float_positional(
+            100 * data.n_nonzero / data.n_observed, 3, fractional=False, trim="-"
+        )
+        return f"{cells}, of which {data.n_nonzero:,} ({share}%) hold a 1."
+    values = [*data.values[[data.values.argmin(), data.values.argmax()]]] if len(data.values) else []
+    values += [0.0] * (len(data.values) < data.n_observed)
+    zeros = f"; {data.n_nonzero:,} are not zero" * (data.n_nonzero < data.n_observed)
+    return f"{cells}, from {number(min(values), 4)} to {number(max(values), 4)}{zeros}."
