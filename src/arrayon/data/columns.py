@@ -5,7 +5,7 @@ from typing import NamedTuple, NoReturn
 
 import pandas as pd
 
-from arrayon.data.headings import is_familiar, names_labels, names_remarks, names_values, pairing
+from arrayon.data.headings import holds_remarks, is_familiar, names_labels, names_values, pairing
 from arrayon.data.labels import are_whole_numbers, as_text, encode
 from arrayon.data.options import Options, numbered_names, pick, several, spelled
 from arrayon.data.values import mostly_numbers
@@ -29,7 +29,7 @@ def column_roles(table: pd.DataFrame, named: bool, options: Options) -> Roles:
         if len({*axes, value}) <= len(axes):
             raise ArrayonError("A column can be one axis or the value, but it is given twice.")
         return Roles(axes, value if options.value is not None else _value_beside(axes, table, names))
-    columns = _without_remarks(names)
+    columns = _without_remarks(table, names)
     if options.value is None:
         value = _value_by_heading(table, names, columns) if named else _value_by_content(table)
     axes = [column for column in columns if column != value]
@@ -47,14 +47,16 @@ def _sample(column: pd.Series) -> list[str]:
     return [text.strip() for text in texts[codes]]
 
 
-def _without_remarks(names: list[str]) -> list[int]:
+def _without_remarks(table: pd.DataFrame, names: list[str]) -> list[int]:
     """Notes and time stamps are no axes, unless the table has too few without them."""
-    kept = [column for column, name in enumerate(names) if not names_remarks(name)]
+    kept = [
+        column for column, name in enumerate(names) if not holds_remarks(name, _sample(table.iloc[:, column]))
+    ]
     return kept if sum(not names_values(names[column]) for column in kept) > 1 else list(range(len(names)))
 
 
 def _value_beside(axes: list[int], table: pd.DataFrame, names: list[str]) -> int | None:
-    others = [column for column in _without_remarks(names) if column not in axes]
+    others = [column for column in _without_remarks(table, names) if column not in axes]
     headed = [column for column in others if names_values(names[column])]
     likely = headed or [c for c in others if holds_numbers(table.iloc[:, c]) and not names_labels(names[c])]
     if len(likely) > 1:

@@ -81,8 +81,8 @@ def _refuse_near_match(listing: Listing) -> None:
     letters = [own.str.casefold().str.replace(r"[\W_]", "", regex=True) for own in (rows, columns)]
     if overlap(rows, columns) < len(rows) and overlap(*letters) >= NEARLY_ALL * len(rows):
         raise ArrayonError(
-            f"Rows and columns have nearly the same labels, but {rows[~rows.isin(columns)][0]!r} is only a row "
-            f"and {columns[~columns.isin(rows)][0]!r} only a column. Spell them alike, or give "
+            f"Rows and columns have nearly the same labels, but {rows.difference(columns)[0]!r} is only a "
+            f"row and {columns.difference(rows)[0]!r} only a column. Spell them alike, or give "
             f"{spelled('same_entities', True)} or {spelled('same_entities', False)} to keep them as they are."
         )
 

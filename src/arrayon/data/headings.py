@@ -1,8 +1,10 @@
 """What the names of columns say about them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
+
+from arrayon.data.values import mostly_numbers
 
 _ORDERED = [
     ("from", "to"),
@@ -26,8 +28,8 @@ _VALUES = (
     "strength sign vote answer response outcome"
 )
 _LABELS = "id relation predicate rel layer type year month week day date time period wave node entity"
-_REMARKS = "note notes comment comments remark remarks description timestamp"
-_OTHER = "user item row column col name label"
+_REMARKS = "note notes comment comments remark remarks description"
+_OTHER = "user item row column col name"
 
 
 def words(name: str) -> list[str]:
@@ -55,8 +57,10 @@ def names_labels(name: str) -> bool:
     return bool(parts) and parts[-1] in _LABELS.split() and (len(parts) == 1 or parts[-1] == "id")
 
 
-def names_remarks(name: str) -> bool:
-    return " ".join(words(name)) in _REMARKS.split()
+def holds_remarks(name: str, texts: Sequence[str] = ()) -> bool:
+    """A time stamp, or text under a heading such as "notes". Numbers under "Note" are marks."""
+    numbers = any(texts) and mostly_numbers(texts)
+    return name.lower() == "timestamp" or (name.lower() in _REMARKS.split() and not numbers)
 
 
 def is_familiar(name: str) -> bool:
@@ -68,7 +72,7 @@ def is_familiar(name: str) -> bool:
 
 def are_headings(names: Iterable[str]) -> bool:
     """Whether a row is surely the header of a long table: two or more, and most, are familiar."""
-    familiar = [is_familiar(name) for name in names if name and not names_remarks(name)]
+    familiar = [is_familiar(name) for name in names if name and not holds_remarks(name)]
     return sum(familiar) >= max(2, len(familiar) // 2 + 1)
 
 

@@ -65,14 +65,14 @@ def numbers_the_rows(names: list[str], sample: np.ndarray) -> bool:
 
 
 def _labels_both_ways(names: list[str], sample: np.ndarray, keyed: bool) -> bool:
-    if numbers_the_rows(names, sample) and (are_headings(names[1:]) or not mostly_numbers(sample[:, 1])):
+    if numbers_the_rows(names, sample) and _heads_long_table(names, sample):
         return False
     return names[0] == "" or (keyed and len(names) > 2 and set(names[1:]) <= set(sample[:, 0]))
 
 
 def _heads_long_table(names: list[str], sample: np.ndarray) -> bool:
     if numbers_the_rows(names, sample):
-        return are_headings(names[1:]) or not mostly_numbers(sample[:, 1])
+        return _heads_long_table(names[1:], sample[:, 1:]) or not mostly_numbers(sample[:, 1])
     narrow = len(names) <= MOST_LONG_COLUMNS
     return are_headings(names) or (narrow and (names_values(names[-1]) or pairing(*names[:2]) == "ordered"))
 
@@ -84,7 +84,8 @@ def _holds_matrix(names: list[str] | None, sample: np.ndarray, shape: tuple[int,
         # The labels of a long table are whole numbers, and there are more of them than 0 and 1.
         labels = set(sample[:, :-1].ravel() if shape[1] > 2 else sample.ravel())
         values = not all(text.isdecimal() for text in labels) or labels <= {"0", "1"}
-        return wide or (values and (shape[1] > 2 or shape[0] == 2)) or shape[0] == shape[1] > 3
+        by_id = keyed and names is not None and names[0].lower() == "id" and shape[1] > 2
+        return wide or by_id or (values and (shape[1] > 2 or shape[0] == 2)) or shape[0] == shape[1] > 3
     if sum(numeric) > len(numeric) / 2 and not numeric[0]:
         return wide or (keyed and all(numeric[1:]) and (names is not None or shape[1] > 3))
     # A matrix of categories has the same few in every column.

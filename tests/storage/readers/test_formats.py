@@ -170,6 +170,14 @@ def test_matlab_variables_and_names(saved):
     assert (list(data.labels[1]), data.shared) == (list(people), (0, 1))
 
 
+def test_a_matlab_file_that_crashes_its_parser_is_refused(saved):
+    path = saved(b"", "a.mat")
+    write_mat(np.eye(2, 3), path)
+    doubles = np.array([9, 48], np.uint32).tobytes()
+    with pytest.raises(ArrayonError, match="not a readable MATLAB file"):
+        read(saved(path.read_bytes().replace(doubles, np.array([0, 48], np.uint32).tobytes()), "a.mat"))
+
+
 def test_pickles_are_never_loaded(saved):
     path = saved(b"", "a.npy")
     np.save(path, np.array([[{}, {}]], object))

@@ -33,6 +33,7 @@ MATRIX_VALUES = [[0.5, -1.25, 2], [3, 4.5, 6]]
         "Report:,flights,\nYear:,2020,\n,,\n" + FLOWS,
         FLOWS.replace("count\n", "count,Remarks\n").replace("0\n", "0,checked\n").replace("3\n", "3,\n"),
         ",origin,destination,count\n0,Oslo,Rome,1250\n1,Rome,Oslo,3\n2,Rome,Bern,40\n",
+        FLOWS.replace("origin,destination,count", "ORIGIN ,Destination ,Count "),
         FLOWS.partition("\n")[2],
         *(
             FLOWS.replace("1250", number)
@@ -126,7 +127,7 @@ def test_empty_cells_of_a_matrix_are_unobserved_unless_told(saved):
 
 
 def test_an_unobserved_row_keeps_its_place_in_a_bare_matrix(saved):
-    assert_array_equal(read(saved("0,1,1\n,,\n1,0,0\n")).to_numpy(), [[0, 1, 1], [np.nan] * 3, [1, 0, 0]])
+    assert_array_equal(read(saved("0,1,1\n,,\n0,0,0\n")).to_numpy(), [[0, 1, 1], [np.nan] * 3, [0, 0, 0]])
 
 
 def test_years_above_a_matrix_are_labels(saved):
@@ -153,6 +154,8 @@ def test_years_above_a_matrix_are_labels(saved):
         (MATRIX.replace("-1.25", "(1.25)"), r"'\(1.25\)' in row 2, column 3"),
         (MATRIX + "Total,3.5,3.25,8\n", "adds up the others"),
         (MATRIX + "bog,1,2,3\n", "'bog' in row 4, column 1 stands twice"),
+        ("country,1990,1995,2010\nPeru,4,50,6\nChad,7,8,0\n", "--header"),
+        (",5,9\n5,,7\n9,7,\n", "--header"),
         ("1 2 5\n2 3 1\n", "--value 2.*--axes 0,1,2"),
         ("ann,bob\nbob,cat\n", "--undirected.*--directed"),
         ("source,target\nann,bob\nbob,cat\n", "--undirected"),

@@ -2,22 +2,26 @@
 
 import io
 import math
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from arrayon.data.construct import source_listing
+from arrayon.data.interpret import with_axis_names
 from arrayon.data.labels import text_index
-from arrayon.data.listing import Listing, check_shape, check_size
+from arrayon.data.listing import Listing, check_shape, check_size, sparse_listing
 from arrayon.data.options import Options, spelled
+from arrayon.data.relational import MAX_ENUMERATED_CELLS
 from arrayon.errors import ArrayonError
 from arrayon.storage.readers.content import check_expansion, open_archive, parsing
 
 Shape = tuple[int, ...]
-_MATLAB_TEXT = ("cell", "char")
 
 
 def read_npy(data: bytes, options: Options) -> Listing:
@@ -45,29 +49,15 @@ def read_npz(data: bytes, options: Options) -> Listing:
 
 
 def read_mat(data: bytes, options: Options) -> Listing:
-    from scipy.io import loadmat, whosmat
-
-    if data.startswith(b"MATLAB 7.3"):
-        raise ArrayonError("MATLAB's v7.3 format is not read. Save the file with save(..., '-v7').")
-    with parsing("MATLAB"):
-        variables = {name: (shape, holds) for name, shape, holds in whosmat(io.BytesIO(data))}
-        numeric = {
-            name: shape
-            for name, (shape, holds) in variables.items()
-            if holds not in (*_MATLAB_TEXT, "struct")
-        }
-        name = _choose_variable(numeric, options)
-        shape, holds = variables[name]
-        check_shape(shape, 0 if holds in ("sparse", "logical") else math.prod(shape))
-        lists = [
-            other
-            for other, (own, holds) in variables.items()
-            if holds in _MATLAB_TEXT and math.prod(own) in shape
-        ]
-        loaded = loadmat(io.BytesIO(data), variable_names=[name, *lists])
-        source = loaded[name] if isinstance(loaded[name], np.ndarray) else _checked_sparse(loaded[name])
-        names = [_matlab_texts(loaded[other]) for other in lists]
-    listing = source_listing(source, options)
+    members = _matlab_members(data)
+    shapes = {key[6:]: tuple(members[key].tolist()) for key in members if key.startswith("shape/")}
+    name = _choose_variable(shapes, options)
+    if f"dense/{name}" in members:
+        listing = source_listing(members[f"dense/{name}"], options)
+    else:
+        sparse = sparse_listing(shapes[name], members[f"at/{name}"], members[f"entries/{name}"], options)
+        listing = with_axis_names(sparse, options)
+    names = [text_index(members[key]) for key in members if key.startswith("names/")]
     return listing if options.layout == "long" else _with_matching_labels(listing, names)
 
 
@@ -152,10 +142,21 @@ def _checked_sparse(matrix: Any) -> Any:
     return matrix
 
 
-def _matlab_texts(variable: np.ndarray) -> pd.Index:
-    entries = [np.ravel(entry) for entry in variable.ravel()]
-    texts = all(entry.dtype.kind == "U" and len(entry) == 1 for entry in entries)
-    return text_index(entry[0].strip() for entry in entries if texts)
+def _matlab_members(data: bytes) -> Mapping[str, np.ndarray]:
+    if data.startswith(b"MATLAB 7.3"):
+        raise ArrayonError("MATLAB's v7.3 format is not read. Save the file with save(..., '-v7').")
+    worker = [
+        sys.executable,
+        "-P",
+        str(Path(__file__).with_name("matlab_worker.py")),
+        str(MAX_ENUMERATED_CELLS),
+    ]
+    result = subprocess.run(worker, input=data, capture_output=True, check=False)
+    with parsing("MATLAB"):
+        if result.returncode:
+            last_line = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise ValueError(last_line.partition(": ")[2] if result.returncode == 1 else "it is damaged")
+        return np.load(io.BytesIO(result.stdout), allow_pickle=False)
 
 
 def _with_matching_labels(listing: Listing, lists: Sequence[pd.Index]) -> Listing:

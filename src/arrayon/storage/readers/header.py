@@ -61,8 +61,11 @@ def has_header(grid: Grid) -> bool:
     if np.isin(grid.codes[1:], grid.codes[0, first != ""]).any() or _resembles(first, below):
         return False
     headed = names_values(first[-1]) or any(pairing(first[0], other) for other in first[1:])
-    if headed or _chance_of_all_new(grid) < UNLIKELY:
+    chance = _chance_of_all_new(grid)
+    if headed or chance < UNLIKELY or all(len(text) == 1 for text in first):
         return True
+    if chance > 0.5 and grid.width > 2:
+        return False
     raise header_question(grid)
 
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from arrayon.data.headings import names_remarks
+from arrayon.data.headings import holds_remarks, is_familiar
 from arrayon.data.interpret import with_axis_names
 from arrayon.data.layout import SAMPLE_COLUMNS, SAMPLE_ROWS, counts_up, label_columns
 from arrayon.data.listing import Listing, check_shape, dense_listing
@@ -13,7 +13,7 @@ from arrayon.data.options import Options
 from arrayon.data.values import mostly_numbers, read_values
 from arrayon.errors import ArrayonError
 from arrayon.storage.readers.grid import EMPTY, Grid
-from arrayon.storage.readers.header import is_distinct
+from arrayon.storage.readers.header import header_question, is_distinct
 
 _TOTALS = ("total", "totals", "grand total", "sum", "all")
 
@@ -31,15 +31,18 @@ def heads_matrix(grid: Grid) -> bool:
         return True
     if mostly_numbers(top[:1]):
         return grid.width > 2 and list(top) == [str(position) for position in range(len(top))]
-    return set(grid.codes[0, 1:]) == set(grid.codes[1:, 0]) or (len(top) > 3 and counts_up(top[1:]))
+    numbered = len(top) > 3 and (counts_up(top[1:]) or is_familiar(top[0]))
+    return numbered or set(grid.codes[0, 1:]) == set(grid.codes[1:, 0])
 
 
 def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> Listing:
     """`grid` is `whole` without its empty rows and columns."""
-    if header and names_remarks(grid.text(0, -1)) and not mostly_numbers(grid.text(slice(1, None), -1)):
+    if header and holds_remarks(grid.text(0)[-1], list(grid.text(slice(1, None), -1))):
         grid = grid.take(columns=slice(-1))
     names = list(grid.text(0, slice(SAMPLE_COLUMNS))) if header else None
     left = label_columns(names, grid.text(slice(header, SAMPLE_ROWS), slice(SAMPLE_COLUMNS)))
+    if options.header is None and _header_in_doubt(grid, header, left):
+        raise header_question(grid)
     top = _header_rows(grid, left) if header else 0
     body = grid.take(slice(top, None), slice(left, None)) if top or left else _with_gaps(whole, grid)
     check_shape(body.codes.shape)
@@ -56,6 +59,15 @@ def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> L
     _refuse_totals(numbers.T, column_labels, "column")
     listing = dense_listing(numbers, options, [row_labels, column_labels], categories=categories)
     return with_axis_names(listing, options)
+
+
+def _header_in_doubt(grid: Grid, header: bool, left: int) -> bool:
+    """Distinct whole numbers may be ids or values; an empty corner may be the start of an empty diagonal."""
+    top = grid.text(0, slice(max(left, 1), None))
+    ids = len(set(top)) == len(top) and all(text.isdecimal() for text in top)
+    if not ids or (len(top) > 2 and counts_up(top)):
+        return False
+    return not grid.codes.diagonal().any() if header else left > 0
 
 
 def _header_rows(grid: Grid, left: int) -> int:
