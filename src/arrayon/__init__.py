@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from arrayon.data.construct import array as array
     from arrayon.data.relational import RelationalArray as RelationalArray
     from arrayon.errors import ArrayonError as ArrayonError
-    from arrayon.evaluation.stack import Stack as Stack
     from arrayon.models.boxes.model import CubicPartition as CubicPartition
     from arrayon.models.boxes.model import Mondrian as Mondrian
     from arrayon.models.clusters.model import InfiniteRelational as InfiniteRelational
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from arrayon.models.gp import MatrixGP as MatrixGP
     from arrayon.models.gp import RandomFunction as RandomFunction
     from arrayon.models.poisson.model import PoissonFactorization as PoissonFactorization
+    from arrayon.models.stack import Stack as Stack
     from arrayon.storage.read import read as read
 
 _SUBMODULES = ("datasets", "partitions")
@@ -49,7 +49,7 @@ _HOMES = {
     "Posterior": "api.posterior",
     "RandomFunction": "models.gp",
     "RelationalArray": "data.relational",
-    "Stack": "evaluation.stack",
+    "Stack": "models.stack",
     "array": "data.construct",
     "compare": "api.comparison",
     "fit": "api.fitting",

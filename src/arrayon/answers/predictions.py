@@ -1,7 +1,7 @@
 """Predictions for cells, averaged over a fit's draws."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -20,13 +20,13 @@ _LEAST_PROBABILITY = 1e-15
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A model, its training data and its draws. Cells are positions, and values are as the array stores them."""
+    """A model, its training data and its draws. Cells are positions; values are as the array stores them."""
 
     model: Any
     data: RelationalArray
     draws: Sequence[Draw]
     members: tuple["Fit", ...] = ()
-    """The fits that a subclass is made of. Its own parameters are then its one draw, and are saved as such."""
+    """The fits that a subclass is made of. Its own parameters are then its one draw."""
 
     @property
     def parts(self) -> list[tuple[float, "Fit"]]:
@@ -52,10 +52,8 @@ class Fit:
     def log_predictive(self, cells: Cells, values: Floats) -> Floats:
         if not self.numeric:
             return log_probability(self.mean(cells), values)
-        parts = [
-            special.logsumexp(law.log_density(values[rows]), axis=0) for rows, law in self._numeric(cells)
-        ]
-        return np.concatenate(parts) - np.log(len(self.draws))
+        densities = (law.log_density(values[rows]) for rows, law in self._numeric(cells))
+        return np.concatenate([special.logsumexp(part, axis=0) - np.log(len(part)) for part in densities])
 
     def cdf(self, cells: Cells, values: Floats) -> Floats:
         """The chance that a new value of each cell is at most the given one."""
@@ -73,10 +71,21 @@ class Fit:
         parts = [[_quantile(law, level, whole) for level in levels] for _, law in self._numeric(cells)]
         return np.concatenate(parts, axis=1)
 
+    def law(self, cells: Cells) -> Law:
+        """The cells' distribution under each of `n_laws` equally likely draws."""
+        return self.model.law(self.data, self.draws, self.data.canonical(cells))
+
+    @property
+    def n_laws(self) -> int:
+        return len(self.draws)
+
+    def resampled(self, count: int) -> "Fit":
+        """The same fit with `count` evenly spaced draws."""
+        return replace(self, draws=[self.draws[place * len(self.draws) // count] for place in range(count)])
+
     def _laws(self, cells: Cells) -> Iterator[tuple[slice, Law]]:
-        cells = self.data.canonical(cells)
-        for rows in batches(self.data, self.draws, cells):
-            yield rows, self.model.law(self.data, self.draws, cells[rows])
+        for rows in batches(self.data, range(self.n_laws), cells):
+            yield rows, self.law(cells[rows])
 
     def _numeric(self, cells: Cells) -> Iterator[tuple[slice, NumericLaw]]:
         return cast(Iterator[tuple[slice, NumericLaw]], self._laws(cells))

@@ -9,6 +9,7 @@ from arrayon.models.factors import Eigenmodel, Factorization, LatentDistance
 from arrayon.models.features import LatentAttribute, LatentFeature
 from arrayon.models.gp import GPLVM, MatrixGP, RandomFunction
 from arrayon.models.poisson.model import PoissonFactorization
+from arrayon.models.stack import Stack
 
 MODELS: dict[str, Model] = {
     "cubic": CubicPartition(),
@@ -28,30 +29,30 @@ MODELS: dict[str, Model] = {
     "lfrm": LatentFeature(),
     "ila": LatentAttribute(),
 }
-DEFAULT_MODEL = "cubic"
+NAMED: dict[str, Model | Stack] = {"auto": Stack(), **MODELS}
 
 
-def resolve(model: Model | str) -> Model:
-    if isinstance(model, Model):
+def resolve(model: Model | Stack | str) -> Model | Stack:
+    if isinstance(model, Model | Stack):
         return model
-    check_choice("model", model.lower() if isinstance(model, str) else model, MODELS)
-    return MODELS[model.lower()]
+    check_choice("model", model.lower() if isinstance(model, str) else model, NAMED)
+    return NAMED[model.lower()]
 
 
-def name_of(model: Model) -> str:
-    return next((name for name, listed in MODELS.items() if listed == model), repr(model))
+def name_of(model: object) -> str:
+    return next((name for name, listed in NAMED.items() if listed == model), repr(model))
 
 
 def check_suited(model: Model, data: RelationalArray) -> None:
     """Refuse data that the model cannot take, and name the models that can."""
-    reason = _objection(model, data)
+    reason = objection(model, data)
     if reason is not None:
-        suited = [name for name, other in MODELS.items() if _objection(other, data) is None]
+        suited = [name for name, other in MODELS.items() if objection(other, data) is None]
         advice = f"Models that can take it: {', '.join(suited)}." if suited else "No other model can take it."
         raise UnsupportedError(f"Cannot fit {name_of(model)} to this data. {reason} {advice}")
 
 
-def _objection(model: Model, data: RelationalArray) -> str | None:
+def objection(model: Model, data: RelationalArray) -> str | None:
     try:
         model.check(data)
     except UnsupportedError as error:

@@ -1,30 +1,39 @@
 """The one entry point for fitting any model."""
 
-import os
+import hashlib
+import json
 import secrets
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from arrayon.answers.predictions import Fit
-from arrayon.api import catalogue
+from arrayon.api import catalogue, plans, saving
 from arrayon.api.posterior import Posterior
 from arrayon.data.construct import array
 from arrayon.data.relational import RelationalArray
-from arrayon.errors import ArrayonError, check_positive, check_whole
+from arrayon.errors import check_positive, check_whole
 from arrayon.models.contract import Model
-from arrayon.sampling.chains import run_chains
+from arrayon.models.stack import Stack
+from arrayon.sampling import remote
+from arrayon.sampling.checkpoint import Checkpoints, read_run
+from arrayon.sampling.runner import Runner
 
 MAX_CHAINS = 10_000
+MAX_JOBS = 4096
 MAX_SEED = 2**32 - 1
 
 
 def fit(
     data: Any,
-    model: Model | str = catalogue.DEFAULT_MODEL,
+    model: Model | Stack | str = "auto",
     *,
     chains: int | None = None,
     draws: int | None = None,
@@ -32,39 +41,64 @@ def fit(
     seconds: float | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    executor: Any = None,
+    checkpoint: str | PathLike[str] | None = None,
     progress: bool = True,
 ) -> Posterior:
-    """Sample a model's posterior.
+    """Sample a model's posterior. Ctrl-C returns what was sampled so far, with a warning.
 
     Args:
         data: A `RelationalArray`, or anything that `arrayon.array` takes.
         model: A model or its name.
-        chains: Independent chains, whose draws are pooled. Each model has its own default, as for the next two.
+        chains: Independent chains, whose draws are pooled. This and the next two have each model's defaults.
         draws: Draws kept from each chain.
         warmup: Iterations of each chain before the first draw.
-        seconds: Sample for this long instead, compilation aside. The result then depends on the machine.
-        seed: The same seed gives the same result for any `jobs`. Without one, a seed is drawn and recorded.
-        jobs: Threads; one for each core by default.
+        seconds: Take this long instead, compilation aside. The result then depends on the machine.
+        seed: The same seed gives the same result for any `jobs` or `executor`. By default one is drawn.
+        jobs: Chains to run at once: by default one for each core, or for each of the executor's workers.
+        executor: A `concurrent.futures.Executor` or a Dask client to run the chains on.
+        checkpoint: A folder in which chains save themselves. The same call again goes on from there.
         progress: Show a progress bar, if standard error is a terminal or a notebook.
     """
-    check_whole("chains", chains, 1, MAX_CHAINS)
-    check_whole("draws", draws, 1)
-    check_whole("warmup", warmup, 0)
-    check_whole("jobs", jobs, 1)
+    given = check_effort(
+        chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
+    )
+    if seed is None and checkpoint is not None:
+        seed = (read_run(Path(checkpoint)) or {}).get("seed")
+    seed, model, data = settle_seed(seed), catalogue.resolve(model), array(data)
+    settings: dict[str, Any] = {"seed": seed, "seconds": seconds and float(seconds), **given}
+    plan, runner = plans.plan(model, data, given, seed), Runner(seed, jobs, executor)
+    if checkpoint is not None:
+        run = {"data": _fingerprint(data), "model": saving.spell(model), "version": version("arrayon")}
+        runner.checkpoints = Checkpoints(Path(checkpoint), {**run, "schedule": given, **settings})
+    with progress_bar(f"Fitting {catalogue.name_of(model)}", progress) as runner.report:
+        fitted = carry_out(plan, runner, seconds)
+    if runner.interrupted:
+        settings["interrupted"] = True
+        warnings.warn("The fit was interrupted. It holds only the draws made so far.", stacklevel=2)
+    return Posterior(fitted, settings)
+
+
+def carry_out(plan: plans.Plan, runner: Runner, seconds: float | None) -> Fit:
+    draws = runner.run(plan.tasks, seconds and seconds * plan.sampling_share)
+    if not draws[0]:
+        raise KeyboardInterrupt
+    if runner.interrupted:
+        draws[plan.essential :] = [[] for _ in draws[plan.essential :]]
+    return plan.finish(draws)
+
+
+def check_effort(
+    *, seconds: float | None, jobs: int | None, executor: Any, **counts: int | None
+) -> dict[str, int]:
+    """Refuse bad settings, and return the counts that were given."""
+    check_whole("chains", counts["chains"], 1, MAX_CHAINS)
+    check_whole("draws", counts["draws"], 1)
+    check_whole("warmup", counts["warmup"], 0)
+    check_whole("jobs", jobs, 1, MAX_JOBS)
     check_positive("seconds", seconds)
-    seed = settle_seed(seed)
-    model = catalogue.resolve(model)
-    data = array(data)
-    _check_learnable(data)
-    catalogue.check_suited(model, data)
-    given = {"chains": chains, "draws": draws, "warmup": warmup}
-    schedule = model.schedule(data)._replace(**{name: int(n) for name, n in given.items() if n is not None})
-    with _progress_bar(catalogue.name_of(model), progress) as report:
-        sampled = run_chains(
-            model, data, schedule, seed=seed, jobs=jobs or _cores(), seconds=seconds, report=report
-        )
-    settings = {"seed": seed, "seconds": seconds and float(seconds), **schedule._asdict()}
-    return Posterior(Fit(model, data, sampled), settings)
+    remote.check_executor(executor)
+    return {name: int(count) for name, count in counts.items() if count is not None}
 
 
 def settle_seed(seed: int | None) -> int:
@@ -72,20 +106,18 @@ def settle_seed(seed: int | None) -> int:
     return secrets.randbelow(MAX_SEED) if seed is None else int(seed)
 
 
-def _check_learnable(data: RelationalArray) -> None:
-    if data.n_observed == 0:
-        raise ArrayonError("No cell of the array is observed, so there is nothing to fit.")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
-def _progress_bar(name: str, wanted: bool) -> Iterator[Callable[[float], None]]:
+def progress_bar(title: str, wanted: bool) -> Iterator[Callable[[float], None]]:
     console = Console(stderr=True)
-    columns = TextColumn("Fitting {task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     shown = wanted and (console.is_terminal or console.is_jupyter)
     with Progress(*columns, TimeRemainingColumn(), console=console, transient=True, disable=not shown) as bar:
-        task = bar.add_task(name, total=1)
+        task = bar.add_task(title, total=1)
         yield lambda done: bar.update(task, completed=done)
+
+
+def _fingerprint(data: RelationalArray) -> str:
+    digest = hashlib.sha256(json.dumps([data.describe(), data.categories, *map(list, data.labels)]).encode())
+    for part in (data.cells, data.values, data.unobserved):
+        digest.update(part.tobytes())
+    return digest.hexdigest()

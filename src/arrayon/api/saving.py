@@ -1,4 +1,4 @@
-"""Between fits and what their file holds. A file can name only the classes listed here and in the catalogue."""
+"""Between fits and what their file holds. A file can name only classes from here or the catalogue."""
 
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -7,10 +7,12 @@ from typing import Any
 from arrayon.answers.predictions import Fit
 from arrayon.api.catalogue import MODELS
 from arrayon.errors import ArrayonError
+from arrayon.evaluation.stack_fit import StackFit
+from arrayon.models.stack import Stack
 from arrayon.storage import fit_file
 from arrayon.storage.fit_file import Saved
 
-_COMPOSITES: dict[type, type[Fit]] = {}
+_COMPOSITES: dict[type, type[Fit]] = {Stack: StackFit}
 """Models whose fits are made of other fits."""
 
 

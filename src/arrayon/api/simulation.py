@@ -12,6 +12,7 @@ from arrayon.arrays import Floats
 from arrayon.data.relational import MAX_CATEGORIES, Kind, RelationalArray, numbered
 from arrayon.errors import ArrayonError, check_whole
 from arrayon.models.contract import Model, Structure
+from arrayon.models.stack import Stack
 
 MAX_SIMULATED_CELLS = 20_000_000
 _AXIS_NAMES = ("row", "column", "layer")
@@ -26,7 +27,7 @@ class Simulation(NamedTuple):
 
 
 def simulate(
-    model: Model | str,
+    model: Model | Stack | str,
     shape: Sequence[int],
     *,
     kind: Kind = "binary",
@@ -39,6 +40,8 @@ def simulate(
     With `undirected`, the first two axes are the nodes of a graph without self-loops.
     """
     model, rng = catalogue.resolve(model), np.random.default_rng(settle_seed(seed))
+    if isinstance(model, Stack):
+        raise ArrayonError("A stack has no prior of its own to draw from. Name one of its members.")
     empty = _empty_array(shape, kind, categories, undirected)
     catalogue.check_suited(model, empty)
     draws = [model.prior_draw(empty, rng)]

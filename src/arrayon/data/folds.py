@@ -5,33 +5,48 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrayon.arrays import Cells, Floats, Ints
+from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_probability, check_whole
 
 
 class Split(NamedTuple):
     train: RelationalArray
-    """The array with the held-out cells unobserved, not zero."""
     cells: Cells
     values: Floats
+    weights: Floats | None = None
+    """How many held-out cells each stands for, if they are only a sample."""
 
 
 def cross_validation(data: RelationalArray, folds: int = 5, seed: int = 0) -> Iterator[Split]:
-    check_whole("folds", folds, 2)
+    """Each fold's cells are unobserved in its training array, not zero."""
     cells = data.observed_cells()
-    fold = _shuffled(len(cells), seed) % folds
+    fold = assign(len(cells), folds, seed)
     return (_split(data, cells[fold == held_out]) for held_out in range(folds))
 
 
 def holdout(data: RelationalArray, fraction: float, seed: int = 0) -> Split:
     """Hold out a share of the observed cells. A fifth is the first of five folds with the same seed."""
-    check_probability("holdout", fraction, ends=False)
     cells = data.observed_cells()
-    turn = _shuffled(len(cells), seed)
+    return _split(data, cells[choose(len(cells), fraction, seed)])
+
+
+def assign(count: int, folds: int, seed: int) -> Ints:
+    check_whole("folds", folds, 2)
+    return _shuffled(count, seed) % folds
+
+
+def choose(count: int, fraction: float, seed: int) -> Bools:
+    check_probability("holdout", fraction, ends=False)
+    turn = _shuffled(count, seed)
     # Rounded, so that 0.2 * 15 is 3 and not just above it.
-    taken_before, taken_after = (np.ceil(np.round(count * fraction, 6)) for count in (turn, turn + 1))
-    return _split(data, cells[taken_after > taken_before])
+    taken_before, taken_after = (np.ceil(np.round(done * fraction, 6)) for done in (turn, turn + 1))
+    return taken_after > taken_before
+
+
+def check_enough(held_out: int, total: int, which: str) -> None:
+    if not 0 < held_out < total:
+        raise ArrayonError(f"With {total} {which} cells there are too few to hold some out.")
 
 
 def _shuffled(count: int, seed: int) -> Ints:
@@ -41,6 +56,5 @@ def _shuffled(count: int, seed: int) -> Ints:
 
 
 def _split(data: RelationalArray, cells: Cells) -> Split:
-    if not 0 < len(cells) < data.n_observed:
-        raise ArrayonError(f"With {data.n_observed} observed cells there are too few to hold some out.")
+    check_enough(len(cells), data.n_observed, "observed")
     return Split(data.hide(cells), cells, data.values_at(cells))

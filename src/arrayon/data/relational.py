@@ -115,6 +115,12 @@ class RelationalArray:
             cells[:, self.shared] = np.sort(cells[:, self.shared], axis=1)
         return cells
 
+    def mirrored(self, cells: Cells) -> Cells:
+        """The cells with their two shared axes swapped."""
+        mirrored = cells.copy()
+        mirrored[:, self.shared] = np.flip(cells[:, self.shared], axis=1)
+        return mirrored
+
     def distinct(self, cells: Cells) -> tuple[Cells, Ints]:
         """The different canonical cells among these, in C order, and each given cell's row in them."""
         cells = self.canonical(cells)

@@ -1,29 +1,58 @@
 """Scores of predictions for held-out cells."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from arrayon.answers.predictions import Fit, log_probability
+from arrayon.answers.suggestions import suggest
 from arrayon.arrays import Cells, Floats
+from arrayon.data.folds import Split
+from arrayon.data.lookup import find_cells
 from arrayon.data.relational import RelationalArray
 from arrayon.models.single_block import SingleBlock
-from arrayon.sampling.chains import run_chains
+from arrayon.sampling.runner import run_chains
 
 _COVERAGE_LEVELS = (50, 90)
+_MOST_SUGGESTED = 1000
 
 
-def score(fit: Fit, cells: Cells, values: Floats) -> dict[str, float]:
+class HeldOut(NamedTuple):
+    """How a fit did on cells that it never saw."""
+
+    scores: dict[str, float]
+    base: dict[str, float]
+    """The same scores for the base rate."""
+    cells: Cells
+    values: Floats
+    predicted: Floats
+    ranks: Floats | None
+    """For counts and real values: the predictive distribution's mass below each, uniform if calibrated."""
+    weights: Floats | None = None
+    """How many held-out cells each stands for, if they are only a sample."""
+
+
+def evaluate(fit: Fit, split: Split) -> HeldOut:
+    scores, predicted, ranks = _assess(fit, split.cells, split.values, split.weights)
+    base = score(base_rate(split.train), split.cells, split.values, split.weights)
+    return HeldOut(scores, base, split.cells, split.values, predicted, ranks, split.weights)
+
+
+def score(fit: Fit, cells: Cells, values: Floats, weights: Floats | None = None) -> dict[str, float]:
     """Log-loss in nats, and the other scores that suit the kind of data."""
-    mean = fit.mean(cells)
-    log_density = fit.log_predictive(cells, values) if fit.numeric else log_probability(mean, values)
-    scores = {"log_loss": -float(log_density.mean())}
-    if fit.numeric:
-        scores["rmse"] = float(np.sqrt(np.mean((mean - values) ** 2)))
-        scores["mae"] = float(np.mean(np.abs(mean - values)))
-        return scores | _coverage(fit, cells, values, np.exp(log_density))
-    scores["perplexity"] = float(np.exp(scores["log_loss"]))
-    if fit.data.kind == "categorical":
-        return scores | {"accuracy": float(np.mean(mean.argmax(axis=1) == values))}
-    return scores | ranking_scores(mean, values)
+    return _assess(fit, cells, values, weights)[0]
+
+
+def precision_at_k(fit: Fit, whole: RelationalArray) -> tuple[int, float, float]:
+    """For a fit to `whole` with some nonzeros made zero: k, and the share of those among its top k suggestions.
+
+    The last number is the share among all candidates, which is what guessing would get.
+    """
+    removed = whole.n_nonzero - fit.data.n_nonzero
+    k = min(removed, _MOST_SUGGESTED)
+    suggested = find_cells(whole, suggest(fit, k).iloc[:, : whole.ndim])
+    found = np.count_nonzero(np.nan_to_num(whole.values_at(suggested)))
+    return k, found / k, removed / (fit.data.n_observed - fit.data.n_nonzero)
 
 
 def base_rate(train: RelationalArray) -> Fit:
@@ -32,25 +61,43 @@ def base_rate(train: RelationalArray) -> Fit:
     return Fit(model, train, run_chains(model, train, model.schedule(train), seed=0, jobs=1))
 
 
-def ranking_scores(predicted: Floats, values: Floats) -> dict[str, float]:
+def ranking_scores(predicted: Floats, values: Floats, weights: Floats | None = None) -> dict[str, float]:
     """ROC AUC and average precision, with tied predictions taken together. NaN if all values are alike."""
+    weights = np.ones(len(values)) if weights is None else weights
     _, tie = np.unique(-predicted, return_inverse=True)
-    ones, cells = np.bincount(tie, values), np.bincount(tie)
-    zeros = cells - ones
+    ones, zeros = np.bincount(tie, weights * values), np.bincount(tie, weights * (1 - values))
     if ones.sum() == 0 or zeros.sum() == 0:
         return {"auc": np.nan, "average_precision": np.nan}
     return {
         "auc": float(zeros @ (ones.cumsum() - ones / 2) / (ones.sum() * zeros.sum())),
-        "average_precision": float(ones @ (ones.cumsum() / cells.cumsum()) / ones.sum()),
+        "average_precision": float(ones @ (ones.cumsum() / (ones + zeros).cumsum()) / ones.sum()),
     }
 
 
-def _coverage(fit: Fit, cells: Cells, values: Floats, density: Floats) -> dict[str, float]:
-    """How often central predictive intervals hold the value. A value with mass of its own is spread over it."""
+def _assess(
+    fit: Fit, cells: Cells, values: Floats, weights: Floats | None
+) -> tuple[dict[str, float], Floats, Floats | None]:
+    def average(terms: np.ndarray) -> float:
+        return float(np.average(terms, weights=weights))
+
+    mean = fit.mean(cells)
+    log_density = fit.log_predictive(cells, values) if fit.numeric else log_probability(mean, values)
+    scores = {"log_loss": -average(log_density)}
+    if fit.numeric:
+        ranks = _ranks(fit, cells, values, log_density)
+        scores |= {"rmse": average((mean - values) ** 2) ** 0.5, "mae": average(np.abs(mean - values))}
+        scores |= {
+            f"coverage_{level}": average(np.abs(ranks - 0.5) <= level / 200) for level in _COVERAGE_LEVELS
+        }
+        return scores, mean, ranks
+    scores["perplexity"] = float(np.exp(scores["log_loss"]))
+    if fit.data.kind == "categorical":
+        return scores | {"accuracy": average(mean.argmax(axis=1) == values)}, mean, None
+    return scores | ranking_scores(mean, values, weights), mean, None
+
+
+def _ranks(fit: Fit, cells: Cells, values: Floats, log_density: Floats) -> Floats:
+    """A value that has mass of its own is placed at random within it."""
     has_mass = (fit.data.kind == "count") | ((values == 0) & (fit.data.unlisted == "zero"))
-    rank = fit.cdf(cells, values) - np.where(has_mass, density, 0) * np.random.default_rng(0).random(
-        len(values)
-    )
-    return {
-        f"coverage_{level}": float(np.mean(np.abs(rank - 0.5) <= level / 200)) for level in _COVERAGE_LEVELS
-    }
+    mass = np.exp(np.where(has_mass, log_density, -np.inf))
+    return fit.cdf(cells, values) - mass * np.random.default_rng(0).random(len(values))

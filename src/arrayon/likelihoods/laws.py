@@ -4,7 +4,9 @@ Every array is `(draws, cells)`, or broadcasts to it. A prediction is the mixtur
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -121,3 +123,22 @@ class Hurdle(NumericLaw):
 
     def cdf(self, values: Floats) -> Floats:
         return (1 - self.nonzero) * (values >= 0) + self.nonzero * self.beyond.cdf(values)
+
+
+@dataclass(frozen=True)
+class Stacked(NumericLaw):
+    """The draws of several laws, one after another. It is numeric if they are."""
+
+    parts: Sequence[Any]
+
+    def mean(self) -> Floats:
+        return np.concatenate([part.mean() for part in self.parts])
+
+    def sample(self, rng: Rng) -> Floats:
+        return np.concatenate([part.sample(rng) for part in self.parts])
+
+    def log_density(self, values: Floats) -> Floats:
+        return np.concatenate([part.log_density(values) for part in self.parts])
+
+    def cdf(self, values: Floats) -> Floats:
+        return np.concatenate([part.cdf(values) for part in self.parts])

@@ -1,7 +1,7 @@
 """What every model provides. The chain loop, the predictions, the file and the plots use nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -98,7 +98,7 @@ class Model(ABC):
         return np.concatenate([law.mean().mean(axis=0, dtype=np.float64) for law in laws])
 
 
-def batches(data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Iterator[slice]:
+def batches(data: RelationalArray, draws: Sized, cells: Cells) -> Iterator[slice]:
     """Runs of cells, at least one, that are short enough to hold their law under every draw."""
     step = max(1, _BATCH_VALUES // (len(draws) * max(1, len(data.categories))))
     return (slice(start, start + step) for start in range(0, max(1, len(cells)), step))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from arrayon.models.contract import Schedule
 
-MAX_DRAW_BYTES = 500_000_000
+_INSTANT = 1e-9
 _SHORTEST_USEFUL = 0.15
 """A timed fit runs fewer chains rather than cut them below this share of their default length."""
 
 
-def thinned(schedule: Schedule, draw_bytes: int) -> Schedule:
-    """The same iterations, with few enough draws kept to stay within `MAX_DRAW_BYTES`."""
-    room = max(1, MAX_DRAW_BYTES // (draw_bytes * schedule.chains))
+def thinned(schedule: Schedule, draw_bytes: int, budget: int) -> Schedule:
+    """The same iterations, with few enough draws kept to stay within a budget of bytes."""
+    room = max(1, budget // (max(1, draw_bytes) * schedule.chains))
     factor = math.ceil(schedule.draws / room)
     return schedule._replace(draws=schedule.draws // factor, thin=schedule.thin * factor)
 
@@ -31,13 +31,19 @@ class Pace:
     def length(self) -> int:
         return self.schedule.warmup + self.schedule.draws * self.schedule.thin
 
-    def position(self, iterations: int, seconds: float) -> float:
+    def after(self, seconds: float) -> "Pace":
+        """What is left once the start has taken its time."""
         if self.share is None:
-            return iterations
+            return self
+        return Pace(self.schedule, max(self.share - seconds, _INSTANT), max(self.limit - seconds, _INSTANT))
+
+    def position(self, resumed_at: float, iterations: int, seconds: float) -> float:
+        if self.share is None:
+            return resumed_at + iterations
         # One iteration ahead, so that the last one ends within the time.
-        seconds *= 1 + 1 / max(iterations, 1)
-        by_share = min(self.length * seconds / self.share, iterations / _SHORTEST_USEFUL)
-        return min(self.length, max(by_share, self.length * seconds / self.limit))
+        spent = (self.length - resumed_at) * seconds * (1 + 1 / iterations)
+        by_share = min(spent / self.share, iterations / _SHORTEST_USEFUL)
+        return min(self.length, resumed_at + max(by_share, spent / self.limit))
 
     def warmed(self, position: float) -> float:
         return 1.0 if position >= self.schedule.warmup else position / self.schedule.warmup

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from arrayon.atomic import replacing
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.contract import Draw
-from arrayon.storage.atomic import replacing
 
 FORMAT_VERSION = 1
 _FORMAT = "arrayon-fit"

@@ -1,0 +1,3 @@
+from arrayon.cli.main import main
+
+main()

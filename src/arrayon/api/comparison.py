@@ -1,0 +1,139 @@
+"""Held-out scores: of one fit, and of several models on the same folds."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arrayon.answers.predictions import Fit
+from arrayon.api import catalogue, plans
+from arrayon.api.fitting import carry_out, check_effort, fit, progress_bar, settle_seed
+from arrayon.data.construct import array
+from arrayon.data.folds import Split
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import ArrayonError, check_whole
+from arrayon.evaluation import scores, splits
+from arrayon.evaluation.scores import HeldOut
+from arrayon.models.contract import Model
+from arrayon.models.stack import Stack
+from arrayon.sampling.runner import Runner
+
+BASE_RATE = "base rate"
+MAX_FOLDS = 100
+_LEAST_LINKS = 10
+
+
+def compare(
+    data: Any,
+    models: Sequence[Model | Stack | str],
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    chains: int | None = None,
+    draws: int | None = None,
+    warmup: int | None = None,
+    seconds: float | None = None,
+    jobs: int | None = None,
+    executor: Any = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Cross-validate models on the same folds. The other arguments are `fit`'s, and hold for each fit.
+
+    Returns a row for each model and one for the base rate: each score's mean over the folds, its standard
+    error (`_se`), and the wall `seconds` of a fit.
+    """
+    given = check_effort(
+        chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
+    )
+    check_whole("folds", folds, 2, MAX_FOLDS)
+    if len(models := [models] if isinstance(models, str | Model | Stack) else list(models)) == 0:
+        raise ArrayonError("Name at least one model to compare.")
+    data, runner = array(data), Runner(settle_seed(seed), jobs, executor)
+    resolved = [catalogue.resolve(model) for model in models]
+    for model in resolved:
+        plans.check(model, data)
+    held, rows = list(splits.cross_validation(data, folds, seed)), {}
+    for model in resolved:
+        name = catalogue.name_of(model)
+        with progress_bar(f"Cross-validating {name}", progress) as report:
+            rows[name] = _cross_validate(model, held, given, runner, seconds, report)
+    rows[BASE_RATE] = _summarise([_score(scores.base_rate(split.train), split) for split in held])
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+
+def hold_out(data: RelationalArray, model: Model | Stack | str, fraction: float, **options: Any) -> HeldOut:
+    """Score a separate fit on a share of the cells. `options` are `fit`'s, and must include the seed."""
+    split = splits.hold_out(data, fraction, options["seed"])
+    fitted = _fit_whole(split, model, options)
+    held_out = scores.evaluate(fitted, split)
+    if _has_absent_links(data):
+        if split.weights is None:
+            split = splits.zero_out(data, fraction, options["seed"])
+            fitted = _fit_whole(split, model, options)
+        k, found, guessed = scores.precision_at_k(fitted, data)
+        held_out.scores[f"precision_at_{k}"], held_out.base[f"precision_at_{k}"] = found, guessed
+    return held_out
+
+
+def fits_to_hold_out(data: RelationalArray) -> int:
+    """How many fits `hold_out` makes."""
+    return 1 + (_has_absent_links(data) and not splits.is_large_and_sparse(data))
+
+
+def _has_absent_links(data: RelationalArray) -> bool:
+    return data.unlisted == "zero" and not data.zeros_given and data.n_nonzero >= _LEAST_LINKS
+
+
+def _fit_whole(split: Split, model: Model | Stack | str, options: dict[str, Any]) -> Fit:
+    posterior = fit(split.train, model, **options)
+    if posterior.settings.get("interrupted"):
+        raise KeyboardInterrupt
+    return posterior.fit
+
+
+def _cross_validate(
+    model: Model | Stack,
+    held: list[Split],
+    given: dict[str, int],
+    runner: Runner,
+    seconds: float | None,
+    report: Any,
+) -> dict[str, float]:
+    # Folds run side by side only where there are workers to spare, since each holds its draws in memory.
+    at_once = 1 if seconds else min(len(held), -(-runner.workers // 4))
+    found, spent = [], 0.0
+    for first in range(0, len(held), at_once):
+        group, began = held[first : first + at_once], time.perf_counter()
+        runner.report = lambda done, first=first: report((first + done * at_once) / len(held))  # type: ignore[misc]
+        planned = [
+            plans.plan(model, split.train, given, runner.seed, (fold,))
+            for fold, split in enumerate(group, first)
+        ]
+        fits = [carry_out(planned[0], runner, seconds)] if seconds else _carry_out_together(planned, runner)
+        if runner.interrupted:
+            raise KeyboardInterrupt
+        spent += time.perf_counter() - began
+        found += [_score(fitted, split) for fitted, split in zip(fits, group, strict=True)]
+    return _summarise(found) | {"seconds": spent / len(held)}
+
+
+def _carry_out_together(planned: list[plans.Plan], runner: Runner) -> list[Fit]:
+    draws = iter(runner.run([task for plan in planned for task in plan.tasks]))
+    return (
+        [] if runner.interrupted else [plan.finish(list(islice(draws, len(plan.tasks)))) for plan in planned]
+    )
+
+
+def _score(fitted: Fit, split: Split) -> dict[str, float]:
+    return scores.score(fitted, split.cells, split.values, split.weights)
+
+
+def _summarise(found: list[dict[str, float]]) -> dict[str, float]:
+    table = pd.DataFrame(found)
+    means, errors = table.mean(), table.std() / np.sqrt(table.count())
+    return {
+        key: value for name in table for key, value in [(name, means[name]), (f"{name}_se", errors[name])]
+    }

@@ -1,0 +1,153 @@
+"""`arrayon fit` and `arrayon compare`."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import arrayon
+from arrayon.atomic import check_output
+from arrayon.cli.options import Data, Effort, Json, ReadOptions, Seed, with_groups
+from arrayon.cli.output import note, show, show_json
+from arrayon.cli.reading import read_data
+from arrayon.errors import ArrayonError, check_positive, check_probability
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from arrayon.api.posterior import Posterior
+    from arrayon.data.relational import RelationalArray
+    from arrayon.evaluation.scores import HeldOut
+
+_CONNECT_SECONDS = 10
+
+
+@with_groups
+def fit(
+    data: Data,
+    model: Annotated[
+        str, Option(help="auto, cubic, irm, rfm, pmf or another; a wrong name lists all.")
+    ] = "auto",
+    out: Annotated[Path | None, Option(help="Save the fit here.")] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML report here.")] = None,
+    holdout: Annotated[float | None, Option(help="Score a separate fit on this share of the cells.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint beside --out.")] = False,
+    seed: Seed = 0,
+    json: Json = False,
+    *,
+    effort: Effort,
+    reading: ReadOptions,
+) -> None:
+    """Fit a model. Prints the held-out scores if asked for, and otherwise the main blocks."""
+    from arrayon.api import catalogue, comparison
+    from arrayon.sampling import checkpoint
+
+    name = catalogue.name_of(catalogue.resolve(model))
+    check_probability("holdout", holdout, ends=False)
+    check_positive("seconds", effort.seconds)
+    folder = _check_paths(Path(data), out, report, resume)
+    array = read_data(data, reading)
+    fits_all = out is not None or report is not None or holdout is None
+    n_fits = fits_all + (0 if holdout is None else comparison.fits_to_hold_out(array))
+    with _fit_options(effort, seed) as options:
+        options["seconds"] = effort.seconds and effort.seconds / n_fits
+        if folder is not None and not resume:
+            checkpoint.remove(folder)
+        posterior = _fit_and_save(array, model, out, folder, options) if fits_all else None
+        held_out = None if holdout is None else comparison.hold_out(array, model, holdout, **options)
+    if held_out is not None:
+        show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))
+    if posterior is not None and report is not None:
+        posterior.report(report, held_out)
+        note(f"Wrote the report to {report}.")
+    if folder is not None:
+        checkpoint.remove(folder)
+    if posterior is not None and out is None and report is None:
+        show(posterior.blocks(max_blocks=10).reset_index(), json)
+        note("The fit was not kept. Add --out FIT.nc to save it, or --report REPORT.html.")
+
+
+@with_groups
+def compare(
+    data: Data,
+    model: Annotated[list[str], Option(help="A model to compare; give one --model for each.")],
+    folds: Annotated[int, Option(help="How many parts the cells are split in.")] = 5,
+    seed: Seed = 0,
+    json: Json = False,
+    *,
+    effort: Effort,
+    reading: ReadOptions,
+) -> None:
+    """Cross-validate models on the same folds. --seconds is for each fit."""
+    array = read_data(data, reading)
+    with _fit_options(effort, seed) as options:
+        show(arrayon.compare(array, model, folds=folds, **options).reset_index(), json)
+
+
+def score_table(name: str, held_out: "HeldOut") -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = {"score": held_out.scores, name: held_out.scores.values(), "base rate": held_out.base.values()}
+    return pd.DataFrame({title: list(column) for title, column in columns.items()})
+
+
+def _scores_by_fit(name: str, held_out: "HeldOut") -> dict[str, Any]:
+    return {"model": name, **held_out.scores, "base_rate": held_out.base}
+
+
+def _check_paths(data: Path, out: Path | None, report: Path | None, resume: bool) -> Path | None:
+    """Refuse bad outputs before any work, and return the checkpoint's folder."""
+    if report is not None:
+        check_output(report, [data])
+    if out is not None:
+        check_output(out, [data] if report is None else [data, report])
+        return out.with_name(out.name + ".checkpoint")
+    if resume:
+        raise ArrayonError("--resume needs the --out of the fit that was broken off.")
+    return None
+
+
+def _fit_and_save(
+    array: "RelationalArray", model: str, out: Path | None, folder: Path | None, options: dict[str, Any]
+) -> "Posterior":
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The fit was interrupted")
+            posterior = arrayon.fit(array, model, checkpoint=folder, **options)
+        if posterior.settings.get("interrupted"):
+            if out is not None and not out.exists():  # half a fit never replaces a whole one
+                posterior.save(out)
+                note(f"Saved the draws made so far to {out}.")
+            raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        note("Interrupted." + (" Repeat the command with --resume to go on." if out else ""))
+        raise
+    if out is not None:
+        posterior.save(out)
+        note(f"Saved the fit to {out}.")
+    return posterior
+
+
+@contextmanager
+def _fit_options(effort: Effort, seed: int) -> Iterator[dict[str, Any]]:
+    options = asdict(effort) | {"seed": seed}
+    address = options.pop("scheduler")
+    if address is None:
+        yield options
+        return
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except ImportError as error:
+        raise ArrayonError(
+            "--scheduler needs Dask: install arrayon with its extra, arrayon[dask]."
+        ) from error
+    except (OSError, ValueError) as error:
+        raise ArrayonError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        yield options | {"executor": client}

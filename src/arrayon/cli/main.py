@@ -1,0 +1,65 @@
+"""The `arrayon` command: its list of subcommands, and how it ends."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from arrayon.cli import asking, demo, fitting, reading, simulating
+from arrayon.errors import ArrayonError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (
+    demo.demo,
+    reading.inspect,
+    fitting.fit,
+    fitting.compare,
+    asking.predict,
+    asking.impute,
+    asking.suggest,
+    asking.surprises,
+    asking.blocks,
+    asking.clusters,
+    asking.diagnostics,
+    asking.report,
+    simulating.simulate,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        import arrayon
+
+        print(arrayon.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Predict the missing cells of a network, knowledge graph or table, and show the structure behind them."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (ArrayonError, MemoryError) as error:
+        from arrayon.cli.output import note
+
+        note(f"Error: {error or 'There is not enough memory.'}")
+        sys.exit(BAD_INPUT)
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            # A chain may be deep in compiled code or in the compiler; a normal exit would wait for it.
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)
+        raise

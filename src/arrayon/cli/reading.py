@@ -1,0 +1,58 @@
+"""How commands get their data, and `arrayon inspect`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import arrayon
+from arrayon.cli.options import Data, Json, ReadOptions, with_groups
+from arrayon.cli.output import note, show, show_json
+
+if TYPE_CHECKING:
+    from arrayon.data.relational import RelationalArray
+
+_DATASET = "dataset:"
+
+
+@with_groups
+def inspect(data: Data, json: Json = False, *, reading: ReadOptions) -> None:
+    """Show how a file is read: its axes, shape, kind and totals."""
+    import pandas as pd
+
+    array = read_data(data, reading)
+    facts = {
+        "shape": array.shape,
+        "axes": array.axes,
+        "kind": array.kind,
+        "categories": array.categories,
+        "observed": array.n_observed,
+        "nonzero": array.n_nonzero,
+        "total": None if array.categories else _exact(float(array.values.sum())),
+        "unlisted": array.unlisted,
+        "same_entities": array.shared and [array.axes[axis] for axis in array.shared],
+        "undirected": array.undirected,
+        "self_loops": array.self_loops if array.shared else None,
+    }
+    if json:
+        show_json(facts)
+        return
+    facts["shape"] = " x ".join(map(str, array.shape))
+    known = {
+        name: fact if isinstance(fact, list | tuple) else str(fact)
+        for name, fact in facts.items()
+        if fact not in (None, ())
+    }
+    show(pd.DataFrame({"fact": list(known), "value": list(known.values())}))
+
+
+def read_data(source: str, reading: ReadOptions) -> "RelationalArray":
+    given = {name: value for name, value in asdict(reading).items() if value is not None}
+    if source.startswith(_DATASET):
+        array = arrayon.array(arrayon.datasets.load(source.removeprefix(_DATASET)), **given)
+    else:
+        array = arrayon.read(source, **given)
+    note(f"Read {source}: {array.describe()}.")
+    return array
+
+
+def _exact(number: float) -> float | int:
+    return int(number) if number.is_integer() else number

@@ -1,0 +1,84 @@
+"""The graph of who is linked to whom in any layer, and the short paths between two entities in it."""
+
+import numpy as np
+from scipy import sparse
+
+from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.compiled import kernel
+from arrayon.data.relational import RelationalArray
+
+LINKED, SHARED_NEIGHBOURS, RESOURCES, THREE_STEPS, FIRST_DEGREE, SECOND_DEGREE = range(6)
+
+
+class Network:
+    """Direction and self-loops are dropped. The two axes of a two-mode matrix are two sides of one graph."""
+
+    def __init__(self, data: RelationalArray) -> None:
+        self.axes = data.shared or (0, 1)
+        self.shift = 0 if data.shared else data.shape[0]
+        first, second = self.ends(data.cells[data.values != 0])
+        first, second = first[first != second], second[first != second]
+        size = self.shift + data.shape[self.axes[1]]
+        links = np.ones(2 * len(first), bool), (np.append(first, second), np.append(second, first))
+        adjacency = sparse.csr_array(links, shape=(size, size))
+        self.first, self.neighbours = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
+
+    @staticmethod
+    def exists(data: RelationalArray) -> bool:
+        return data.shared is not None or data.ndim == 2
+
+    def ends(self, cells: Cells) -> tuple[Ints, Ints]:
+        return cells[:, self.axes[0]].astype(np.int32), (cells[:, self.axes[1]] + self.shift).astype(np.int32)
+
+    def paths(self, cells: Cells) -> Floats:
+        """A row a cell. All but `LINKED` are as they would be without the link between its two entities."""
+        first, second = self.ends(cells)
+        found, reach = np.zeros((len(cells), 6)), np.zeros((len(self.first) - 1, 4))
+        _count_paths(self.first, self.neighbours, first, second, first.argsort(kind="stable"), reach, found)
+        return found
+
+    def walk(self, count: int, steps: int, rng: Rng) -> tuple[Ints, Ints]:
+        """The ends of random walks whose first step is a uniformly random link."""
+        link = rng.integers(len(self.neighbours), size=count)
+        start, end = self.first.searchsorted(link, "right") - 1, self.neighbours[link]
+        for _ in range(steps - 1):
+            end = self.neighbours[rng.integers(self.first[end], self.first[end + 1])]
+        return start, end
+
+
+@kernel
+def _count_paths(
+    first: Ints, neighbours: Ints, sources: Ints, targets: Ints, order: Ints, reach: Floats, found: Floats
+) -> None:
+    current = -1
+    for row in order:
+        source, target = np.int64(sources[row]), targets[row]
+        if source != current:
+            if current >= 0:
+                _spread(first, neighbours, current, 0.0, reach)
+            _spread(first, neighbours, source, 1.0, reach)
+            current = source
+        linked, degree = reach[target, LINKED], first[target + 1] - first[target]
+        found[row, LINKED], found[row, SECOND_DEGREE] = linked, degree - linked
+        found[row, FIRST_DEGREE] = first[source + 1] - first[source] - linked
+        found[row, SHARED_NEIGHBOURS], found[row, RESOURCES] = (
+            reach[target, SHARED_NEIGHBOURS],
+            reach[target, RESOURCES],
+        )
+        for last in neighbours[first[target] : first[target + 1]]:
+            if last != source and reach[last, SHARED_NEIGHBOURS] > linked:
+                through_others = reach[last, THREE_STEPS] - linked / np.sqrt(degree)
+                found[row, THREE_STEPS] += through_others / np.sqrt(first[last + 1] - first[last])
+
+
+@kernel
+def _spread(first: Ints, neighbours: Ints, source: int, on: float, reach: Floats) -> None:
+    """Note what lies one and two steps from a source, or with `on` 0 wipe it out again."""
+    for middle in neighbours[first[source] : first[source + 1]]:
+        reach[middle, LINKED] = on
+        share = 1 / (first[middle + 1] - first[middle])
+        root = np.sqrt(share)
+        for far in neighbours[first[middle] : first[middle + 1]]:
+            reach[far, SHARED_NEIGHBOURS] = on * (reach[far, SHARED_NEIGHBOURS] + 1)
+            reach[far, RESOURCES] = on * (reach[far, RESOURCES] + share)
+            reach[far, THREE_STEPS] = on * (reach[far, THREE_STEPS] + root)
