@@ -46,7 +46,8 @@ def with_corner(grid: Grid) -> Grid:
 
 def is_distinct(codes: np.ndarray) -> bool:
     """Whether a row or a column could be the labels of an axis: no gap, and no text twice."""
-    return bool((codes != EMPTY).all() and np.bincount(codes).max(initial=0) <= 1)
+    enough_texts = codes.max(initial=0) >= len(codes)  # spares counting the rows of a long table
+    return bool(enough_texts and (codes != EMPTY).all() and np.bincount(codes).max(initial=0) <= 1)
 
 
 def has_header(grid: Grid) -> bool:
