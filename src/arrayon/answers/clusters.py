@@ -1,0 +1,134 @@
+"""A group for each entity, and how sure that is, from which entities the draws put together."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.cluster.vq import vq
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
+
+from arrayon.answers.draws import plain_parts, thin
+from arrayon.answers.predictions import Fit
+from arrayon.answers.selection import CHUNK_CELLS, ends_of
+from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.data.relational import RelationalArray
+
+_MOST_DRAWS = 40
+_LEAST_DRAWS = 4
+_MOST_MEMBERSHIPS = 12_000_000
+_MOST_PREDICTIONS = 8_000_000
+_LEAST_CONTEXTS, _MOST_CONTEXTS = 32, 1500
+_MOST_LINKED = 1000
+_MOST_GROUPS = 50
+
+
+def clusters(fit: Fit, axis: int | str) -> pd.DataFrame:
+    """By label: `cluster`, numbered from the largest, and `certainty`.
+
+    Certainty is how often a draw puts the entity with another member of its cluster, averaged over those members.
+    For an entity that is alone, it is how often a draw leaves it alone.
+    """
+    data, axis = fit.data, fit.data.axis(axis)
+    groupings = _groupings(fit, axis)
+    central = _most_central(groupings)
+    certainty = np.mean([_kept_company(central, grouping) for grouping in groupings], axis=0)
+    by_size = np.argsort(np.argsort(-np.bincount(central), kind="stable"))
+    labels = data.labels[axis].rename(data.axes[axis])
+    return pd.DataFrame({"cluster": by_size[central], "certainty": certainty}, labels)
+
+
+def _groupings(fit: Fit, axis: int) -> list[Ints]:
+    """Each entity's group in some draws: the model's own groups, or else groups of like predictions."""
+    size, parts = fit.data.shape[axis], [part for _, part in plain_parts(fit)]
+    for part in parts:
+        if hasattr(part.model, "groups"):
+            draws = thin(part, int(np.clip(_MOST_MEMBERSHIPS // size, _LEAST_DRAWS, _MOST_DRAWS))).draws
+            return [part.model.groups(part.data, draw, axis) for draw in draws]
+    rng = np.random.default_rng(0)
+    return _group_profiles(_profiles(parts[0], axis, rng), rng)
+
+
+def _most_central(groupings: list[Ints]) -> Ints:
+    """The grouping whose pairs disagree least with all the others' (Dahl 2006), judged on some entities."""
+    some = [grouping[:: 1 + len(grouping) // 20_000] for grouping in groupings]
+    pairs = np.array([[_overlaps(one, other).sum() for other in some] for one in some])
+    return pd.factorize(groupings[np.argmin(pairs.diagonal() - 2 * pairs.mean(axis=1))])[0]
+
+
+def _overlaps(one: Ints, other: Ints) -> Ints:
+    """For each entity, how many entities share both of its groups, itself included."""
+    both = pd.factorize(one.astype(np.int64) * (int(other.max()) + 1) + other)[0]
+    return np.bincount(both)[both]
+
+
+def _kept_company(central: Ints, grouping: Ints) -> Floats:
+    company, alone = np.bincount(central)[central] - 1, np.bincount(grouping)[grouping] == 1
+    return np.where(company > 0, (_overlaps(central, grouping) - 1) / np.maximum(company, 1), alone)
+
+
+def _profiles(part: Fit, axis: int, rng: Rng) -> Floats:
+    """`(draws, entities, features)`: what each draw predicts for each entity in the same few cells."""
+    data, size = part.data, part.data.shape[axis]
+    affordable = _MOST_PREDICTIONS // (size * max(1, len(data.categories)))
+    draws = thin(part, int(np.clip(affordable // (4 * _LEAST_CONTEXTS), _LEAST_DRAWS, _MOST_DRAWS))).draws
+    count = int(np.clip(affordable // len(draws), _LEAST_CONTEXTS, _MOST_CONTEXTS))
+    contexts, singles = _contexts(data, axis, count, rng), [replace(part, draws=[draw]) for draw in draws]
+    pieces = []
+    for entities in np.array_split(np.arange(size, dtype=np.int32), 1 + size * count // CHUNK_CELLS):
+        cells = np.where(contexts < 0, entities[:, None, None], contexts)
+        asked = data.canonical(cells)
+        means = [single.model.expect(data, single.draws, asked) for single in singles]
+        pieces.append(_even_noise(data, np.reshape(means, (len(draws), len(entities), -1))))
+    return np.concatenate(pieces, axis=1)
+
+
+def _contexts(data: RelationalArray, axis: int, count: int, rng: Rng) -> Cells:
+    """Cells with -1 where the entity goes. Those of listed cells tell most about it."""
+    ends = ends_of(data, axis)
+    contexts = rng.integers(data.shape, size=(count, data.ndim), dtype=np.int32)
+    if len(data.cells):
+        contexts = data.cells[rng.integers(len(data.cells), size=count)]
+    contexts[np.arange(count), rng.choice(ends, count)] = -1
+    return np.unique(contexts, axis=0)
+
+
+def _even_noise(data: RelationalArray, means: Floats) -> Floats:
+    """On a scale where a difference counts about the same at any level."""
+    if data.kind == "real":
+        return (means / (np.abs(data.values).max(initial=0) or 1)).astype(np.float32)
+    return (np.log1p(means) if data.kind == "count" else np.sqrt(means)).astype(np.float32)
+
+
+def _group_profiles(profiles: Floats, rng: Rng) -> list[Ints]:
+    """Group the mean profiles; in each draw, each entity then joins the group whose centre is nearest."""
+    profiles -= profiles.mean(axis=1, keepdims=True)
+    mean = profiles.mean(axis=0)
+    signal, noise = np.square(mean).mean(), np.mean([np.square(one - mean).mean() for one in profiles])
+    if len(mean) < 3 or signal <= noise / 4 + 1e-14:
+        return [np.zeros(len(mean), np.intp)]
+    sample = rng.permutation(len(mean))[:_MOST_LINKED]
+    groups = _best_cut(mean[sample])
+    members = csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(len(sample)))))
+    return [vq(one, (members @ one[sample]).astype(one.dtype))[0] for one in profiles]
+
+
+def _best_cut(points: Floats) -> Ints:
+    """The cut of Ward's tree with the widest silhouette."""
+    distances = pdist(points)
+    tree, square = hierarchy.linkage(distances, "ward"), squareform(distances)
+    counts = range(2, min(_MOST_GROUPS, len(points) - 1) + 1)
+    cuts = [pd.factorize(hierarchy.fcluster(tree, count, "maxclust"))[0] for count in counts]
+    return max(cuts, key=lambda groups: _silhouette(square, groups))
+
+
+def _silhouette(distances: Floats, groups: Ints) -> float:
+    sizes, own = np.bincount(groups), (np.arange(len(groups)), groups)
+    if len(sizes) == 1:
+        return -1.0
+    totals = distances @ np.eye(len(sizes))[groups]
+    inside = totals[own] / np.maximum(sizes[groups] - 1, 1)
+    totals[own] = np.inf
+    outside = (totals / sizes).min(axis=1)
+    return float(np.mean((sizes[groups] > 1) * (outside - inside) / np.maximum(inside, outside).clip(1e-30)))

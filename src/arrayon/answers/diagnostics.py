@@ -1,0 +1,141 @@
+"""Whether a fit has sampled enough, judged on quantities that do not depend on labelling."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from arrayon.answers.draws import law_of, plain_parts
+from arrayon.answers.predictions import Fit
+from arrayon.answers.selection import are_loops
+from arrayon.arrays import Cells, Floats, Ints
+from arrayon.data.relational import RelationalArray
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+Namer: TypeAlias = Callable[[Any], str]
+
+STABLE_NOISE = 0.05
+"""The most of a prediction's squared error that may be due to sampling."""
+_WATCHED_CELLS = 400
+_LEAST_DRAWS = 4
+_TRACES = ("log_likelihood", "blocks")
+_BOOKKEEPING = ("chain", "iteration", "seconds")
+
+
+def class_name(model: Any) -> str:
+    return type(model).__name__
+
+
+def diagnostics(fit: Fit, name_of: Namer = class_name) -> pd.DataFrame:
+    """A row for each `model` and `quantity`, with its `mean`, `sd`, `ess_bulk` and `r_hat`.
+
+    `attrs` holds the `noise` of the pooled predictions, whether they are `stable`, and a `verdict` in words.
+    """
+    cells, rows = _watched(fit.data), []
+    for _, part in plain_parts(fit):
+        numbers = _numbers(part, cells)
+        for quantity in (name for name in (*_TRACES, "prediction") if name in numbers):
+            rows.append({"model": name_of(part.model), "quantity": quantity, **_mixing(numbers[quantity])})
+    table, noise = pd.DataFrame(rows), _sampling_noise(fit, cells)
+    table.attrs = {"noise": noise, "stable": bool(noise <= STABLE_NOISE), "verdict": _verdict(noise, table)}
+    return table
+
+
+def to_datatree(fit: Fit, name_of: Namer = class_name) -> "DataTree":
+    """The traces and some cells' predictions by chain and draw. A stack's heaviest member is `posterior`."""
+    import xarray as xr
+
+    data, cells = fit.data, _watched(fit.data)
+    names = [data.name_cell(cell) for cell in cells]
+    groups = {"observed_data": xr.Dataset({"prediction": ("cell", data.values_at(cells))}, {"cell": names})}
+    for place, (share, part) in enumerate(plain_parts(fit)):
+        numbers = _numbers(part, cells)
+        chains, draws = numbers["prediction"].shape[:2]
+        groups["posterior" if place == 0 else f"posterior_{place + 1}"] = xr.Dataset(
+            {name: (("chain", "draw", "cell")[: values.ndim], values) for name, values in numbers.items()},
+            {"chain": np.arange(chains), "draw": np.arange(draws), "cell": names},
+            {"model": name_of(part.model), "share": share, "inference_library": "arrayon"},
+        )
+    return xr.DataTree.from_dict(groups)
+
+
+def _watched(data: RelationalArray) -> Cells:
+    """Half listed cells and half any cells, or a sparse array's sample would be all zeros."""
+    rng, half = np.random.default_rng(0), _WATCHED_CELLS // 2
+    listed = data.cells[rng.choice(len(data.cells), min(half, len(data.cells)), replace=False)]
+    cells = np.concatenate([listed, rng.integers(data.shape, size=(half, data.ndim))])
+    return data.distinct(cells if data.self_loops else cells[~are_loops(data, cells)])[0]
+
+
+def _by_chain(part: Fit) -> Ints:
+    """The draws' numbers, a row a chain. Chains that ran against a clock are thinned to one length."""
+    chains = defaultdict(list)
+    for number, draw in enumerate(part.draws):
+        chains[draw["chain"]].append(number)
+    longest = max(map(len, chains.values()))
+    kept = [np.array(chain) for chain in chains.values() if 2 * len(chain) >= longest]
+    length = min(map(len, kept))
+    return np.array([chain[np.linspace(0, len(chain) - 1, length).round().astype(int)] for chain in kept])
+
+
+def _numbers(part: Fit, cells: Cells) -> dict[str, Floats]:
+    """Each trace and the cells' predictions, with chain and draw as the first axes."""
+    names = [
+        name for name, value in part.draws[0].items() if np.ndim(value) == 0 and name not in _BOOKKEEPING
+    ]
+    numbers = {name: np.array([draw[name] for draw in part.draws]) for name in names}
+    means = law_of(part, cells).mean()
+    if means.ndim == 3:
+        means = means[:, np.arange(len(cells)), means.mean(axis=0).argmax(axis=1)]
+    return {name: values[_by_chain(part)] for name, values in (numbers | {"prediction": means}).items()}
+
+
+def _mixing(values: Floats) -> dict[str, float]:
+    """For many quantities at once, the median of each figure."""
+    from arviz_stats.base import array_stats  # slow to import
+
+    values = values.reshape(*values.shape[:2], -1).transpose(2, 0, 1).astype(float)
+    figures = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2))}
+    moving = values[np.ptp(values, axis=(1, 2)) > 0]
+    if len(moving) and values.shape[2] >= _LEAST_DRAWS:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            figures["ess_bulk"] = array_stats.ess(moving)
+            if values.shape[1] > 1:
+                figures["r_hat"] = array_stats.rhat(moving)
+    medians = {name: float(pd.Series(figure).median()) for name, figure in figures.items()}
+    return {name: medians.get(name, np.nan) for name in ("mean", "sd", "ess_bulk", "r_hat")}
+
+
+def _sampling_noise(fit: Fit, cells: Cells) -> float:
+    """The variance of the pooled means from one seed to the next, over that of the values around them."""
+    wobble: Any = 0.0
+    spread: Any = 0.0
+    for share, part in plain_parts(fit):
+        law, chains = law_of(part, cells), _by_chain(part)
+        if len(chains) == 1:
+            return np.nan
+        means = law.mean()
+        wobble += share**2 * means[chains].mean(axis=1).var(axis=0, ddof=1) / len(chains)
+        if fit.numeric:
+            rng = np.random.default_rng(0)
+            spread += share * np.concatenate([law.sample(rng) for _ in range(8)]).var(axis=0)
+        else:
+            spread += share * means.mean(axis=0) * (1 - means.mean(axis=0))
+    if fit.numeric:  # cell by cell, or the largest values would decide alone
+        return float(np.mean(wobble[spread > 0] / spread[spread > 0])) if spread.any() else 0.0
+    return float(wobble.sum() / max(spread.sum(), 1e-12))
+
+
+def _verdict(noise: float, table: pd.DataFrame) -> str:
+    if np.isnan(noise):
+        return "One chain cannot show whether another seed would predict the same. Fit with chains=4 or more."
+    size = f"sampling noise adds about {noise:.1%} to their squared error"
+    if noise > STABLE_NOISE:
+        times = int(np.ceil(2 * noise / STABLE_NOISE))
+        return f"The pooled predictions are not yet stable: {size}. Fit with {times} times as many chains."
+    modes = " The chains explore different explanations of the data, which is usual, and are averaged."
+    return f"The pooled predictions are stable: {size}.{modes if (table['r_hat'] > 1.1).any() else ''}"
