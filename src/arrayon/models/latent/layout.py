@@ -1,0 +1,72 @@
+"""Any array as a stack of matrices, which is the one form that latent-variable models see."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from arrayon.arrays import Cells, Floats, Ints
+from arrayon.data.relational import RelationalArray
+from arrayon.likelihoods.link import channels_of
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Two axes are each matrix's rows and columns, and the other axes number the layers.
+
+    A slice is one channel of one layer. Dense arrays are `(slices, columns, rows)`.
+    """
+
+    axes: tuple[int, ...]
+    """The array's axes: that of the rows, that of the columns, then the others."""
+    sizes: tuple[int, ...]
+    channels: int
+    tied: bool
+    """Whether rows and columns are the same entities."""
+    undirected: bool
+    amplitude: float
+    """A typical spread of latent values: wider for logits than for standardised values."""
+
+    @classmethod
+    def of(cls, data: RelationalArray) -> Self:
+        largest = sorted(range(data.ndim), key=lambda axis: -data.shape[axis])
+        pair = tuple(data.shared or (largest[:2] if data.ndim > 2 else (0, 1)))
+        axes = (*pair, *(axis for axis in range(data.ndim) if axis not in pair))
+        sizes = tuple(data.shape[axis] for axis in axes)
+        amplitude = 2.0 if data.kind in ("binary", "categorical") else 1.0
+        return cls(axes, sizes, channels_of(data), data.shared is not None, data.undirected, amplitude)
+
+    @property
+    def rows(self) -> int:
+        return self.sizes[0]
+
+    @property
+    def columns(self) -> int:
+        return self.sizes[1]
+
+    @property
+    def layers(self) -> int:
+        return math.prod(self.sizes[2:])
+
+    @property
+    def slices(self) -> int:
+        return self.channels * self.layers
+
+    @property
+    def volume(self) -> int:
+        return math.prod(self.sizes)
+
+    def locate(self, cells: Cells) -> Ints:
+        """The cells' layers, columns and rows, as the three rows of one array."""
+        ordered = cells.T[list(self.axes)]
+        layers = (
+            np.ravel_multi_index(tuple(ordered[2:]), self.sizes[2:]) if len(ordered) > 2 else 0 * ordered[0]
+        )
+        return np.array([layers, ordered[1], ordered[0]], np.int32, order="C")
+
+    def stack(self, dense: Floats) -> Floats:
+        """A dense array in the data's own order of axes, as `(layers, columns, rows)`."""
+        return dense.transpose(*self.axes[2:], self.axes[1], self.axes[0]).reshape(
+            -1, self.columns, self.rows
+        )

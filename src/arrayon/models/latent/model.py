@@ -1,0 +1,170 @@
+"""The model contract, met once for every latent-variable model."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from arrayon.arrays import Cells, Floats, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import UnsupportedError, check_whole
+from arrayon.likelihoods.laws import Law
+from arrayon.likelihoods.link import Link, family_of
+from arrayon.models.contract import Draw, Model, Schedule, Structure, Surface, best_draw
+from arrayon.models.latent import pictures
+from arrayon.models.latent.function import Function
+from arrayon.models.latent.layout import Layout
+from arrayon.models.latent.sampler import HamiltonianSampler
+from arrayon.models.latent.support import LISTED_COST, Grid, Listed, Support, observed
+from arrayon.models.latent.target import Target, all_shapes, latent_values
+
+MAX_DIM = 200
+MAX_WORK = 8e9
+"""Multiplications in one gradient. Past this a fit takes tens of minutes."""
+MAX_BYTES = 2e9
+
+_WORK_A_CELL = 40
+_WORK_A_PARAMETER = 200
+_WORK_A_CALL = 4e6
+_WORK_A_PATH = 2.5e10
+_CHAINS_AT_ONCE = 2
+_MOST_DRAWS = 400
+
+
+class Effort(NamedTuple):
+    """How long a default fit is: as many iterations as `work` pays for, within the bounds."""
+
+    work: float
+    chains: int
+    least: int = 100
+    most: int = 250
+
+
+class LatentModel(Model):
+    """A prior on `W`, which a link turns into data. Subclasses state it in `function`."""
+
+    most_axes: ClassVar[float] = math.inf
+    needs_shared: ClassVar[bool] = False
+    most_leaps: ClassVar[int] = 20
+    effort: ClassVar[Effort]
+
+    @abstractmethod
+    def function(self, layout: Layout) -> Function:
+        """Takes no memory, whatever the size of the array."""
+
+    def surface(self, data: RelationalArray, draw: Draw) -> Surface | None:
+        return None
+
+    def check(self, data: RelationalArray) -> None:
+        if data.ndim > self.most_axes:
+            raise UnsupportedError(f"It takes arrays of at most {self.most_axes} axes, not {data.ndim}.")
+        if self.needs_shared and data.shared is None:
+            raise UnsupportedError(
+                "It needs two axes that name the same entities, as the nodes of a graph do."
+            )
+        work, memory = self.work(data), self._bytes(data)
+        size = f"An array of {' x '.join(f'{size:,}' for size in data.shape)} is too large for it"
+        if memory > MAX_BYTES:
+            raise UnsupportedError(f"{size}: it would need {memory / 1e9:,.1f} GB, and the limit is 2 GB.")
+        if work > MAX_WORK:
+            raise UnsupportedError(
+                f"{size}: a step would take {work / 1e9:,.1f} billion multiplications, "
+                f"and the limit is {MAX_WORK / 1e9:.0f} billion."
+            )
+
+    def schedule(self, data: RelationalArray) -> Schedule:
+        work, chains, least, most = self.effort
+        affordable = work / (self.work(data) * self.most_leaps)
+        chains = 2 * round(np.clip(affordable / most / 2, 1, chains // 2))
+        iterations = int(np.clip(affordable / chains, least, most)) * self.most_leaps // self.leaps(data)
+        warmup = iterations // 3
+        thin = math.ceil((iterations - warmup) * chains / _MOST_DRAWS)
+        return Schedule(chains, warmup, (iterations - warmup) // thin, thin)
+
+    def draw_bytes(self, data: RelationalArray) -> int:
+        layout = Layout.of(data)
+        function = self.function(layout)
+        return 4 * (2 * _size(function) + function.rank * (layout.rows + layout.columns + layout.slices))
+
+    def bind(self, data: RelationalArray) -> HamiltonianSampler:
+        target = self.target(data, Link.of(data))
+        return self.chain_sampler(data, target, target.function.guide(data))
+
+    def target(self, data: RelationalArray, link: Link) -> Target:
+        function = self.function(Layout.of(data))
+        return Target(function, link, *observed(data, function.layout, self.lists_cells(data)))
+
+    def chain_sampler(
+        self, data: RelationalArray, target: Target, guide: dict[str, Any]
+    ) -> HamiltonianSampler:
+        return HamiltonianSampler(target, guide, self.leaps(data))
+
+    def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
+        sampler = HamiltonianSampler(self.target(data, Link.of(data)), {}, 1)
+        return sampler.record(sampler.from_prior(rng))
+
+    def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
+        function = self.function(Layout.of(data))
+        support = Listed(function.layout, cells)
+        latent = np.stack([latent_values(function, draw, support)[0] for draw in draws], axis=1)
+        return _law(data, draws, latent)
+
+    def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
+        function = self.function(layout := Layout.of(data))
+        support: Support = (listed := Listed(layout, cells))
+        asked: Any = slice(None)
+        if len(cells) * LISTED_COST > layout.volume and not function.listed_only:
+            support = Grid(layout)
+            asked = np.ravel_multi_index(tuple(listed.places), (layout.layers, layout.columns, layout.rows))
+        total: Any = 0.0
+        for draw in draws:
+            total += _law(data, [draw], latent_values(function, draw, support)[0][:, None, asked]).mean()[0]
+        return total / len(draws)
+
+    def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
+        layout, draw = Layout.of(data), best_draw(draws)
+        return pictures.structure(layout, draw, self.surface(data, draw))
+
+    def lists_cells(self, data: RelationalArray) -> bool:
+        """Whether a fit visits the observed cells one by one, and not the whole array."""
+        return self.function(Layout.of(data)).listed_only or data.n_observed * LISTED_COST < data.volume
+
+    def leaps(self, data: RelationalArray) -> int:
+        """Leapfrog steps in a path: fewer on large arrays, so that an iteration stays short."""
+        return int(np.clip(_WORK_A_PATH / self.work(data), 4, self.most_leaps))
+
+    def work(self, data: RelationalArray) -> float:
+        """About how many multiplications of a matrix product take as long as one gradient."""
+        function = self.function(layout := Layout.of(data))
+        cells = data.n_observed * LISTED_COST if self.lists_cells(data) else data.volume
+        products = (
+            layout.channels * cells * (3 * function.rank + _WORK_A_CELL * (1 + (data.kind != "binary")))
+        )
+        loadings = layout.slices * layout.columns * (function.rank + 2) * _WORK_A_CELL
+        return (
+            _WORK_A_CALL + products + loadings + _size(function) * _WORK_A_PARAMETER + function.extra_work()
+        )
+
+    def _bytes(self, data: RelationalArray) -> float:
+        function = self.function(layout := Layout.of(data))
+        cells = data.n_observed if self.lists_cells(data) else data.volume
+        shared = 48 * cells + 10 * data.volume * (data.unlisted == "zero")
+        numbers = 4 * layout.channels * cells + 4 * layout.slices * max(
+            layout.columns * function.rank, layout.rows
+        )
+        return shared + 4 * _CHAINS_AT_ONCE * (numbers + 16 * _size(function))
+
+
+def _size(function: Function) -> int:
+    return sum(map(math.prod, all_shapes(function).values()))
+
+
+def _law(data: RelationalArray, draws: Sequence[Draw], latent: Floats) -> Law:
+    noise = np.array([draw.get("noise", 1.0) for draw in draws])
+    return Link(family_of(data), *draws[0]["link"]).law(latent, noise)
+
+
+def check_dim(dim: object) -> None:
+    check_whole("dim", "None" if dim is None else dim, 1, MAX_DIM)

@@ -1,0 +1,92 @@
+"""The chain of every smooth model: a short climb from the start, then Hamiltonian steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arrayon.arrays import Floats, Rng
+from arrayon.mcmc import hamiltonian
+from arrayon.mcmc.ascent import Ascent, climb
+from arrayon.mcmc.hamiltonian import Tuning
+from arrayon.models.contract import Draw, Sampler
+from arrayon.models.latent.function import Arrays
+from arrayon.models.latent.target import NOISE, Target
+from arrayon.models.latent.terms import whiten_levels
+
+_START_SPREAD = 0.1
+_CLIMB_STEPS = 100
+_CLIMB_UNTIL = 0.25
+_CLIMB_RATE = 0.1
+
+
+@dataclass
+class Chain:
+    position: Floats
+    hyper: Arrays
+    tuning: Tuning
+    ascent: Ascent | None = None
+    """None once the climb is over."""
+    log_likelihood: float = 0.0
+    acceptance: float = 1.0
+
+
+class HamiltonianSampler(Sampler[Chain]):
+    def __init__(self, target: Target, guide: Arrays, leaps: int) -> None:
+        self.target, self.function, self.guide, self.leaps = target, target.function, guide, leaps
+
+    def start(self, rng: Rng) -> Chain:
+        position = _START_SPREAD * rng.standard_normal(self.target.size, np.float32)
+        parameters = self.target.unpack(position)
+        levels = self.target.evidence.base_levels(self.function.layout.channels)
+        parameters["level"][:, 0] = whiten_levels(levels)
+        hyper = self.function.start(parameters, self.guide, rng)
+        return Chain(position, hyper, Tuning.guess(np.ones_like(position)), Ascent.at_rest(len(position)))
+
+    def from_prior(self, rng: Rng) -> Chain:
+        position = rng.standard_normal(self.target.size, np.float32)
+        return Chain(position, self.function.draw_hyper(rng), Tuning.guess(np.ones_like(position)))
+
+    def advance(self, state: Chain, rng: Rng, warmed: float) -> Chain:
+        # A path that flies off overflows on its way, and is then rejected.
+        with np.errstate(over="ignore", invalid="ignore"):
+            if state.ascent is None:
+                self.move(state, rng, warmed)
+            else:
+                self._climb(state, state.ascent, rng, warmed)
+        return state
+
+    def move(self, state: Chain, rng: Rng, warmed: float) -> None:
+        state.hyper |= self.function.update_hyper(self.parameters(state), rng)
+        self.glide(state, rng, warmed)
+
+    def glide(self, state: Chain, rng: Rng, warmed: float) -> None:
+        likelihood = self.target.likelihood(state.hyper)
+        move = hamiltonian.adaptive_step(likelihood, state.position, state.tuning, self.leaps, rng, warmed)
+        state.position, state.log_likelihood, state.acceptance = move[:3]
+
+    def record(self, state: Chain) -> Draw:
+        parameters, link = self.parameters(state), self.target.evidence.link
+        kept = self.target.parts(parameters) | self.function.describe(parameters)
+        draw = {name: np.array(value, order="C") if np.ndim(value) else value for name, value in kept.items()}
+        draw |= {
+            "link": link.constants,
+            "log_likelihood": state.log_likelihood,
+            "acceptance": state.acceptance,
+        }
+        return draw | ({"noise": NOISE.at(parameters["noise"][0])} if link.noisy else {})
+
+    def parameters(self, state: Chain) -> Arrays:
+        return self.target.unpack(state.position) | state.hyper
+
+    def _climb(self, state: Chain, ascent: Ascent, rng: Rng, warmed: float) -> None:
+        rates = np.full_like(state.position, _CLIMB_RATE)
+        for name, view in self.target.unpack(rates).items():
+            # At a mode, scales are too large and the noise too small.
+            view *= not name.endswith(("scales", "noise"))
+        state.position = climb(self.target.likelihood(state.hyper), state.position, ascent, rates, self.leaps)
+        state.log_likelihood = self.target.log_likelihood(self.parameters(state))
+        if ascent.taken >= _CLIMB_STEPS or warmed >= _CLIMB_UNTIL:
+            state.ascent, state.tuning = (
+                None,
+                Tuning.guess(self.target.curvature(self.parameters(state), rng)),
+            )
