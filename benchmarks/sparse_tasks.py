@@ -64,7 +64,7 @@ def read_graph(path: Path) -> RelationalArray:
 
 
 def remove_edges(graph: RelationalArray, fraction: float = 0.1, seed: int = 0) -> Split:
-    """The graph without a share of its edges; and those edges, with as many random pairs that never were edges."""
+    """The graph without a share of its edges; and those edges, with as many random pairs that are none."""
     rng = np.random.default_rng(seed)
     removed = rng.permutation(len(graph.cells)) < round(fraction * len(graph.cells))
     count, absent = int(removed.sum()), graph.cells[:0]
@@ -120,6 +120,15 @@ def _best_threshold(scores: Floats, truths: Floats) -> float:
 def _graph(ends: Cells, nodes: int) -> RelationalArray:
     ends = np.sort(ends[ends[:, 0] != ends[:, 1]], axis=1)
     cells = np.column_stack(np.divmod(np.unique(ends[:, 0] * nodes + ends[:, 1]), nodes))
-    rules = {"shared": (0, 1), "undirected": True, "self_loops": False}
     labels = (numbered(nodes),) * 2
-    return RelationalArray(("node", "other"), labels, cells, np.ones(len(cells)), "binary", "zero", **rules)
+    return RelationalArray(
+        ("node", "other"),
+        labels,
+        cells,
+        np.ones(len(cells)),
+        "binary",
+        "zero",
+        shared=(0, 1),
+        undirected=True,
+        self_loops=False,
+    )

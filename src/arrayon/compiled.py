@@ -26,6 +26,8 @@ def allocating_kernel(function: Function) -> Function:
 
 def struct(**fields: Any) -> np.dtype[np.void]:
     """A record type. A field is a dtype or `(dtype, shape)`; kernels pass a record as one pointer."""
+    if hidden := fields.keys() & dir(np.record):
+        raise TypeError(f"In Python, a record's own attributes would hide the fields {hidden}.")
     return np.dtype(list(fields.items()), align=True)
 
 

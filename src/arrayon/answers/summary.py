@@ -1,38 +1,106 @@
 """One compact partition that sums up a fit."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from arrayon.answers.box_search import search_boxes, tune
 from arrayon.answers.predictions import Fit
-from arrayon.arrays import Ints
+from arrayon.answers.sorted_boxes import SortedBoxes
+from arrayon.answers.tables import labelled_table
+from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.likelihoods import conjugate
+from arrayon.likelihoods.blocks import BlockLikelihood, Ledger
+from arrayon.models.blockwise import record_blocks
+from arrayon.models.contract import Draw
+from arrayon.models.single_block import SingleBlock
+
+MAX_BLOCKS = 1000
+_DRAWS = 40
+_PARAMETERS_A_DRAW = 25
+_INTERVAL = (0.05, 0.95)
 
 
-class Summary(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Summary:
     orders: tuple[Ints, ...]
     boxes: Ints
-    """`(blocks, 2, ndim)`: where each block starts and stops in those orders. Row `i` is row `i` of `table`."""
+    """`(blocks, 2, ndim)`: where each block starts and stops in those orders, as the rows of `table`."""
     table: pd.DataFrame
     """For each axis a tuple of labels, then `cells`, `mean`, `mean_low`, `mean_high` and `explained`.
 
     For categorical data `likeliest` stands before `mean`, which is the chance of that category.
     """
+    fit: Fit
+    """Predicts from these blocks alone."""
+
+
+@dataclass(frozen=True)
+class GivenBlocks(SingleBlock):
+    """Blocks that are not sampled. It only predicts."""
+
+    blocks: SortedBoxes
+
+    def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
+        return self.blocks.locate(cells)
 
 
 def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
-    """At most `max_blocks` boxes that cover the array, most telling first."""
-    data, orders = fit.data, fit.structure.orders
-    edges = np.unique(np.linspace(0, data.shape[0], min(max_blocks, 3) + 1).astype(int))
-    boxes = np.array([[[0] * data.ndim, data.shape]] * (len(edges) - 1))
-    boxes[:, 0, 0], boxes[:, 1, 0] = edges[:-1], edges[1:]
-    table = pd.DataFrame(
-        {
-            name: [tuple(data.labels[axis][orders[axis][start:stop]]) for start, stop in boxes[:, :, axis]]
-            for axis, name in enumerate(data.axes)
-        }
-    )
-    block = edges.searchsorted(np.argsort(orders[0])[data.cells[:, 0]], "right") - 1
-    table["cells"] = np.diff(boxes, axis=1)[:, 0].prod(axis=1)
-    table["mean"] = np.bincount(block, data.values, len(boxes)) / table["cells"]
-    return Summary(orders, boxes, table.assign(mean_low=np.nan, mean_high=np.nan, explained=np.nan))
+    """At most `max_blocks` boxes that hold every cell once, most telling first."""
+    data, likelihood, rng = fit.data, BlockLikelihood.of(fit.data), np.random.default_rng(0)
+    observed = likelihood.ledger(data)
+    found = search_boxes(fit, likelihood, observed, max_blocks, rng)
+    draws = _draws(likelihood, found.statistics(observed), observed, rng)
+    columns = _figures(data, likelihood, draws, rng)
+    rows = np.argsort(-columns["explained"], kind="stable")
+    rows = rows[_have_cells(data, found)[rows]]
+    members = [
+        [tuple(labels[order[start:stop]]) for start, stop in found.boxes[rows, :, axis]]
+        for axis, (labels, order) in enumerate(zip(data.labels, found.orders, strict=True))
+    ]
+    table = labelled_table(data, members, {name: column[rows] for name, column in columns.items()})
+    table = table.rename_axis(None if "block" in table else "block")
+    return Summary(found.orders, found.boxes[rows], table, Fit(GivenBlocks(found), data, draws))
+
+
+def _draws(likelihood: BlockLikelihood, statistics: Floats, observed: Ledger, rng: Rng) -> list[Draw]:
+    prior, draws = likelihood.prior(), []
+    for number in range(_DRAWS):
+        tune(prior, statistics, observed.levels, rng, steps=3 if number else 200)
+        draws.append(record_blocks(prior, statistics, observed.levels))
+    return draws
+
+
+def _figures(data: RelationalArray, likelihood: BlockLikelihood, draws: list[Draw], rng: Rng) -> dict[str, Any]:
+    statistics, priors = draws[0]["statistics"], [likelihood.prior(draw["hyper"]) for draw in draws]
+    mean = np.mean([likelihood.means(prior, statistics) for prior in priors], axis=0)
+    sampled = [likelihood.draw_parameters(prior, statistics, rng) for prior in priors * _PARAMETERS_A_DRAW]
+    low, high = np.quantile(likelihood.law(sampled).mean(), _INTERVAL, axis=0)
+    # A block that is all zeros has a mean above nearly every draw of it.
+    figures = {"mean": mean, "mean_low": np.minimum(low, mean), "mean_high": np.maximum(high, mean)}
+    if data.categories:
+        likeliest = mean.argmax(axis=1)
+        figures = {name: figure[np.arange(len(mean)), likeliest] for name, figure in figures.items()}
+        figures = {"likeliest": np.array(data.categories, object)[likeliest], **figures}
+    explained = _explained(likelihood, priors[-1], statistics)
+    return {"cells": statistics[:, 0].round().astype(np.int64), **figures, "explained": explained}
+
+
+def _explained(likelihood: BlockLikelihood, prior: conjugate.BlockPrior, statistics: Floats) -> Floats:
+    """Each block's share of what all the blocks gain, in log probability, over one block for everything."""
+    whole, rng = statistics.sum(axis=0, keepdims=True), np.random.default_rng(0)
+    natural = np.empty((_DRAWS, likelihood.width))
+    conjugate.draw_natural(prior, whole.repeat(_DRAWS, axis=0), rng, natural)
+    own = np.array([conjugate.log_marginal(prior, row) for row in statistics])
+    gains = np.maximum(own - statistics @ natural.mean(axis=0), 0) * (len(statistics) > 1)
+    return gains / (gains.sum() or 1)
+
+
+def _have_cells(data: RelationalArray, found: SortedBoxes) -> np.ndarray:
+    """A box on the far side of an undirected array's diagonal has none."""
+    if not found.tied:
+        return np.ones(len(found.boxes), bool)
+    return found.boxes[:, 0, min(found.tied)] < found.boxes[:, 1, max(found.tied)] - (not data.self_loops)

@@ -1,5 +1,6 @@
 """Answers as tables in the user's labels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,12 @@ from arrayon.data.relational import RelationalArray
 
 
 def cell_table(data: RelationalArray, cells: Cells, columns: dict[str, Any]) -> pd.DataFrame:
-    """The cells' labels, then `columns`. One that has an axis's name gets an underscore after it."""
-    table = {name: data.labels[axis][cells[:, axis]] for axis, name in enumerate(data.axes)}
+    return labelled_table(data, [labels[cells[:, axis]] for axis, labels in enumerate(data.labels)], columns)
+
+
+def labelled_table(data: RelationalArray, labels: Sequence[Any], columns: dict[str, Any]) -> pd.DataFrame:
+    """A column of labels for each axis, then `columns`. One that has an axis's name gets an underscore."""
+    table = dict(zip(data.axes, labels, strict=True))
     for name, column in columns.items():
         while name in table:
             name += "_"

@@ -122,8 +122,8 @@ class BlockLikelihood:
         if self.classes == 2:
             parameters[:, 1] = -np.expm1(natural[:, 0])
         if self.value == COUNT_VALUE:
-            parameters[:, -2] = prior.size * np.exp(natural[:, -1]) / -np.expm1(natural[:, -1])
-            parameters[:, -1] = prior.size
+            parameters[:, -2] = prior.dispersion * np.exp(natural[:, -1]) / -np.expm1(natural[:, -1])
+            parameters[:, -1] = prior.dispersion
         else:
             variance = -0.5 / natural[:, -1]
             parameters[:, -2] = self.units.centre + self.units.scale * natural[:, -2] * variance

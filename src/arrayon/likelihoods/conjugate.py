@@ -37,7 +37,7 @@ BLOCK_PRIOR = struct(
     lgamma_alpha=(np.float64, MAX_CATEGORIES),
     alpha_sum=np.float64,
     lgamma_alpha_sum=np.float64,
-    size=np.float64,
+    dispersion=np.float64,  # the negative binomial's size
     location=np.float64,
     strength=np.float64,
     a=np.float64,
@@ -62,8 +62,8 @@ def refresh(prior: BlockPrior) -> None:
     prior.a = 1 + math.exp(prior.hyper[first])  # above 1, so that a block without data has a mean
     typical = math.exp(prior.hyper[first + 1])  # the prior mean of (count - 1), or of the variance
     if prior.value == COUNT_VALUE:
-        prior.size = math.exp(prior.hyper[first + 2])
-        prior.b = typical * (prior.a - 1) / prior.size
+        prior.dispersion = math.exp(prior.hyper[first + 2])
+        prior.b = typical * (prior.a - 1) / prior.dispersion
         prior.value_constant = -_log_beta(prior.a, prior.b)
     else:
         prior.strength = math.exp(prior.hyper[first + 2])
@@ -121,7 +121,7 @@ def posterior_means(prior: BlockPrior, statistics: Floats, means: Floats) -> Non
             means[block, k] = (prior.alpha[k] + _class_size(prior, sums, k)) / (prior.alpha_sum + sums[0])
         if prior.value == COUNT_VALUE:
             a, b = _beta_posterior(prior, sums)
-            means[block, prior.classes] = prior.size * b / (a - 1)
+            means[block, prior.classes] = prior.dispersion * b / (a - 1)
         elif prior.value == REAL_VALUE:
             means[block, prior.classes] = _normal_gamma_posterior(prior, sums)[0]
 
@@ -134,7 +134,7 @@ def log_likelihood(prior: BlockPrior, statistics: Floats, levels: Floats) -> flo
         total += log_marginal(prior, statistics[block])
     for level in range(len(levels)):
         excess, repeats = levels[level, 0], levels[level, 1]
-        total -= repeats * (_log_beta(prior.size, excess + 1) + math.log(prior.size + excess))
+        total -= repeats * (_log_beta(prior.dispersion, excess + 1) + math.log(prior.dispersion + excess))
     return total
 
 
@@ -173,7 +173,7 @@ def _class_size(prior: BlockPrior, statistics: Floats, k: int) -> float:
 
 @kernel
 def _beta_posterior(prior: BlockPrior, statistics: Floats) -> tuple[float, float]:
-    return prior.a + prior.size * statistics[prior.classes - 1], prior.b + statistics[prior.classes]
+    return prior.a + prior.dispersion * statistics[prior.classes - 1], prior.b + statistics[prior.classes]
 
 
 @kernel
@@ -201,7 +201,7 @@ def _draw_value(prior: BlockPrior, statistics: Floats, rng: Rng, natural: Floats
     if prior.value == COUNT_VALUE:
         a, b = _beta_posterior(prior, statistics)
         stop, go_on = _draw_log_gamma(a, rng), _draw_log_gamma(b, rng)
-        natural[last] -= prior.size * _log_add(0.0, go_on - stop)
+        natural[last] -= prior.dispersion * _log_add(0.0, go_on - stop)
         natural[last + 1] = -_log_add(0.0, stop - go_on)
     else:
         location, strength, a, b = _normal_gamma_posterior(prior, statistics)

@@ -98,7 +98,7 @@ def flip_merge(tree: Tree, node: Node, rng: Rng) -> float:
     """Turn over the coin of a random block and axis. The prefix must hold all the jumps."""
     draft = open_draft(tree, node)
     upper = tree.prefix.blocks[int(rng.random() * tree.prefix.n_blocks)]
-    axis = int(rng.random() * tree.process.ndim)
+    axis = int(rng.random() * tree.process.n_axes)
     if upper.near[axis] == node.near[axis]:
         return INVALID
     for place in range(draft.n_jumps, draft.n_jumps + draft.n_merges):

@@ -90,7 +90,7 @@ def draw_ending(growth: Growth, process: Process, rng: Rng) -> None:
     """End the running process as the tape's next place says, after drawing its merges."""
     layout, kind = growth.layout, growth.tape[growth.n_events].kind
     if process.nested:
-        for axis in range(process.ndim):
+        for axis in range(process.n_axes):
             merges.link_faces(layout, axis)
             for upper in range(layout.n_blocks):
                 block = layout.blocks[upper]

@@ -106,8 +106,8 @@ def survey(layout: Layout, process: Process, jump: Event) -> tuple[float, float]
             room = min(room, block.far[axis])
             layout.shaved[shaved] = place
             shaved += 1
-        on_j = at_j == block.far[j] or (process.ndim == 3 and at_j == block.near[j])
-        if on_j and (at_k == block.far[k] or (process.ndim == 3 and at_k == block.near[k])):
+        on_j = at_j == block.far[j] or (process.n_axes == 3 and at_j == block.near[j])
+        if on_j and (at_k == block.far[k] or (process.n_axes == 3 and at_k == block.near[k])):
             rate += block.far[axis] - layout.near[axis]
     layout.n_shaved = shaved
     return rate, room
@@ -142,7 +142,7 @@ def enlist_last(layout: Layout, process: Process) -> None:
     """Put the newest block on the walls that it touches."""
     block = layout.blocks[layout.n_blocks - 1]
     layout.intensity += _intensity(layout, process, block)
-    for axis in range(process.ndim):
+    for axis in range(process.n_axes):
         if block.near[axis] == layout.near[axis]:
             layout.wall[axis, layout.n_wall[axis]] = layout.n_blocks - 1
             layout.n_wall[axis] += 1
@@ -153,7 +153,7 @@ def draw_jump(layout: Layout, process: Process, rng: Rng, jump: Event) -> None:
     """Draw a jump's axis, footprint and thickness from the prior."""
     pick = rng.random() * layout.intensity
     axis = 0
-    while axis < process.ndim - 1:
+    while axis < process.n_axes - 1:
         pick -= _wall_intensity(layout, process, axis)
         if pick < 0:
             break
@@ -172,7 +172,7 @@ def offer_jump(layout: Layout, process: Process, rng: Rng, jump: Event) -> None:
     corner = layout.blocks[layout.n_blocks - 1].far
     pick = rng.random() * side_sum(process, layout.near, corner)
     axis = 0
-    while axis < process.ndim - 1 and pick >= corner[axis] - layout.near[axis]:
+    while axis < process.n_axes - 1 and pick >= corner[axis] - layout.near[axis]:
         pick -= corner[axis] - layout.near[axis]
         axis += 1
     jump.kind, jump.axis = JUMP, axis
@@ -194,7 +194,7 @@ def draw_footprint(layout: Layout, process: Process, rng: Rng, jump: Event) -> N
     block = layout.blocks[layout.wall[axis, place]]
     for other in range(3):
         if other != axis:
-            has_two = process.ndim == 3 and block.near[other] > layout.near[other]
+            has_two = process.n_axes == 3 and block.near[other] > layout.near[other]
             jump.corner[other] = block.near[other] if has_two and rng.random() < 0.5 else block.far[other]
 
 
@@ -232,7 +232,7 @@ def _new_block(layout: Layout, near: Point, far: Point) -> int:
 def _candidates(layout: Layout, process: Process, block: Block, axis: int) -> float:
     """The summed rates of a wall block's candidate corners: its height for each."""
     total = block.far[axis] - layout.near[axis]
-    if process.ndim == 3:
+    if process.n_axes == 3:
         for other in range(3):
             total *= 1 + (block.near[other] > layout.near[other])
     return total
@@ -241,7 +241,7 @@ def _candidates(layout: Layout, process: Process, block: Block, axis: int) -> fl
 @kernel
 def _intensity(layout: Layout, process: Process, block: Block) -> float:
     total = 0.0
-    for axis in range(process.ndim):
+    for axis in range(process.n_axes):
         if block.near[axis] == layout.near[axis]:
             total += _candidates(layout, process, block, axis)
     return total

@@ -11,7 +11,7 @@ _ABSORBED = -2
 @kernel
 def play_merges(layout: Layout, process: Process, events: Tape, first: int, stop: int) -> bool:
     """Apply the merges `events[first:stop]`. False if one of them names no pair."""
-    for axis in range(process.ndim):
+    for axis in range(process.n_axes):
         link_faces(layout, axis)
         for place in range(first, stop):
             if events[place].axis == axis:

@@ -30,7 +30,7 @@ N_TERMS = 9
 TALLY = (np.float64, N_TERMS)
 
 PROCESS = struct(
-    ndim=np.int64,
+    n_axes=np.int64,
     nested=np.bool_,
     budget=np.float64,
     coupling=np.float64,
@@ -104,7 +104,7 @@ def same_point(first: Point, second: Point) -> bool:
 def side_sum(process: Process, near: Point, far: Point) -> float:
     """The intensity of an uncut box."""
     total = 0.0
-    for axis in range(process.ndim):
+    for axis in range(process.n_axes):
         total += far[axis] - near[axis]
     return total
 

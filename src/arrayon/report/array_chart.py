@@ -1,5 +1,6 @@
 """The sorted array as a heat map with its blocks, a view for each slice."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,9 @@ from arrayon.arrays import Floats, Ints
 from arrayon.models.contract import Surface
 from arrayon.report.charts import GREY, Spec, View, colouring, literal, titled, view, within
 from arrayon.report.slices import Layer, Outlines, SortedArray
-from arrayon.report.style import UNOBSERVED, Scale, scale_for, shades
-from arrayon.report.wording import number
+from arrayon.report.style import UNOBSERVED, Scale, number, scale_for, shades
 
-_BYTES = 2_500_000
+_BYTES = 2_200_000
 _MOST_SLICES = 300
 _PIXELS_IN_ALL = 1_500_000
 _MOST_TICKS = 50
@@ -19,7 +19,7 @@ _MOST_TICKS = 50
 
 def slice_views(array: SortedArray) -> list[View]:
     """The fullest slices first, for as many as the page has room."""
-    area = np.prod([len(edges) - 1 for edges in array.edges])
+    area = math.prod(len(edges) - 1 for edges in array.edges)
     layers = array.fullest(min(_MOST_SLICES, _PIXELS_IN_ALL // area))
     pixels = np.array([array.pixels(layer) for layer in layers])
     scale, layout = scale_for(array.data, pixels, array.binned), _layout(array)
@@ -37,7 +37,7 @@ def surface_view(surface: Surface) -> View:
     hidden = {"visible": False, "constrain": "domain"}
     caption = f"{surface.title}: the smooth function that the model takes the array to be a noisy sample of."
     up = hidden | {"autorange": "reversed", "scaleanchor": "x"}
-    return view("Fitted surface", caption, [heat], height=520, xaxis=hidden, yaxis=up)
+    return view("Fitted surface", caption, [heat], height=520, meta={"widest": 640}, xaxis=hidden, yaxis=up)
 
 
 def _slice(array: SortedArray, layer: Layer, pixels: Floats, scale: Scale, layout: Spec) -> View:
@@ -107,8 +107,10 @@ def _layout(array: SortedArray) -> Spec:
     height, width = (len(edges) - 1 for edges in array.edges)
     aspect = float(np.clip(array.shape[0] / array.shape[1], 0.45, 1.3))
     down = {"range": [height - 0.5, -0.5], "scaleanchor": "x", "scaleratio": aspect * width / height}
+    tall = int(min(760, 200 + 720 * aspect, 300 + 24 * height))
     return {
-        "height": int(min(760, 200 + 720 * aspect, 300 + 24 * height)),
+        "height": tall,
+        "meta": {"widest": int(tall / aspect) + 170},
         "plot_bgcolor": UNOBSERVED,
         "showlegend": False,
         "xaxis": _axis(array, 1) | {"range": [-0.5, width - 0.5]},
@@ -126,7 +128,8 @@ def _axis(array: SortedArray, side: int) -> Spec:
     ]
     ticks: dict[str, Any] = {"showticklabels": False}
     if len(labels) <= _MOST_TICKS:
-        ticks = {"dtick": 1, "tickfont": {"size": 12 if len(labels) <= 30 else 9}}
+        upright = side == 1 and max(map(len, names)) * len(names) > 60
+        ticks = {"dtick": 1, "tickangle": -90 * upright, "tickfont": {"size": 12 if len(labels) <= 30 else 9}}
     frame = {"showgrid": False, "showline": True, "mirror": True, "linecolor": GREY, "constrain": "domain"}
     aliases = {
         "labelalias": {str(k): name for k, name in enumerate(names)},

@@ -6,15 +6,14 @@ from scipy import stats
 from arrayon.arrays import Floats
 from arrayon.evaluation.scores import HeldOut
 from arrayon.report.charts import GREY, Spec, View, titled, view
-from arrayon.report.style import BLUE
-from arrayon.report.wording import number
+from arrayon.report.style import BLUE, number
 
 _EVEN_EDGES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98])
 _LOG_EDGES = 10 ** np.arange(-12, 0, 0.5)
 _RARE = 0.05
 _MOST_POINTS = 2000
 _IDEAL = {"mode": "lines", "line": {"color": GREY, "dash": "dot", "width": 1.5}, "hoverinfo": "skip"}
-_LAYOUT: Spec = {"height": 400, "showlegend": False}
+_LAYOUT: Spec = {"height": 400, "showlegend": False, "meta": {"widest": 640}}
 _ON_THE_LINE = (
     "Held-out cells are grouped by the chance that the model gave them. If the chances can be taken at face "
     "value, the dots lie on the dotted line, give or take the bars (90% intervals)."

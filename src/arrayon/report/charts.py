@@ -7,18 +7,16 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from matplotlib.colors import ListedColormap, LogNorm, SymLogNorm, to_hex
-from matplotlib.ticker import LogLocator, MaxNLocator, SymmetricalLogLocator
+from matplotlib.colors import ListedColormap, LogNorm, to_hex
 from plotly.io.json import to_json_plotly
 
-from arrayon.report.style import INK, Scale, shades, shorten
-from arrayon.report.wording import number
+from arrayon.report.style import INK, Scale, number, shades, shorten, ticks_of
 
 Spec: TypeAlias = dict[str, Any]
 """A figure, a trace or a part of one, in Plotly's schema."""
 
 GREY = "#8793a1"
-_AXIS = {"automargin": True, "gridcolor": "#e9edf1", "zeroline": False, "title": {"standoff": 8}}
+_AXIS = {"automargin": True, "gridcolor": "#e9edf1", "zeroline": False, "ticks": "", "title": {"standoff": 8}}
 _TEMPLATE = {
     "layout": {
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
@@ -72,12 +70,12 @@ def colouring(scale: Scale) -> Spec:
     if isinstance(scale.colours, ListedColormap):
         count = len(scale.names)
         stops = [[(k + end) / count, to_hex(scale.colours(k))] for k in range(count) for end in (0, 1)]
-        ticks = np.arange(0, count, -(-count // 24))
-        names = [literal(scale.names[k], 24) for k in ticks]
+        ticks = np.arange(0.0, count, -(-count // 24))
+        names = [literal(scale.names[int(k)], 24) for k in ticks]
     else:
         stops = [[at, to_hex(scale.colours(at))] for at in np.linspace(0, 1, 17)]
-        ticks = _ticks(scale)
-        names = [number(tick) for tick in ticks]
+        ticks = np.array(ticks_of(scale))
+        names = [number(tick, 7) for tick in ticks]
     if isinstance(scale.norm, LogNorm):
         stops[:1] = [[0, "#ffffff"], [1e-6, stops[0][1]]]
     bar = {
@@ -88,15 +86,3 @@ def colouring(scale: Scale) -> Spec:
     }
     size = {"len": min(0.8, 0.06 * len(names) + 0.04) if scale.names else 0.6, "outlinewidth": 0.5}
     return {"colorscale": stops, "colorbar": {"title": {"text": scale.title, "side": "right"}, **bar, **size}}
-
-
-def _ticks(scale: Scale) -> np.ndarray:
-    norm: Any = scale.norm
-    low, high = norm.vmin, norm.vmax
-    if isinstance(norm, LogNorm):
-        ticks = LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5), numticks=12).tick_values(low, high)
-    elif isinstance(norm, SymLogNorm):
-        ticks = SymmetricalLogLocator(base=10, linthresh=norm.linthresh).tick_values(low, high)
-    else:
-        ticks = MaxNLocator(6).tick_values(low, high)
-    return np.array([tick for tick in ticks if low <= tick <= high])

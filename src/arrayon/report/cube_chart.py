@@ -9,9 +9,9 @@ from arrayon.arrays import Bools, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.report.charts import GREY, Spec, View, colouring, literal, titled, view
 from arrayon.report.geometry import FACES, box_corners, pulled_apart
-from arrayon.report.style import INK, Scale, amount_scale, scale_for, shades
+from arrayon.report.style import INK, Scale, amount_scale, number, scale_for, shades
 from arrayon.report.tables import figures_of
-from arrayon.report.wording import number, some_of
+from arrayon.report.wording import some_of
 
 _TRIANGLES = np.concatenate([FACES[:, [0, 1, 2]], FACES[:, [0, 2, 3]]])
 _WIRE = [0, 1, 3, 2, 0, 4, 5, 1, 5, 7, 3, 7, 6, 2, 6, 4]
@@ -28,7 +28,14 @@ def cube_views(data: RelationalArray, summary: Summary) -> list[View]:
     boxes[:, 1] = np.maximum(boxes[:, 1], boxes[:, 0] + _LEAST_SIDE)
     colours = [to_hex(colour) for colour in scale.colours(shades(scale, values))]
     texts = [_describe(data, summary, figures, block) for block in range(len(boxes))]
-    key = {"type": "scatter3d", "x": [None], "y": [None], "z": [None], "mode": "markers", "hoverinfo": "skip"}
+    key: Spec = {
+        "type": "scatter3d",
+        "x": [None],
+        "y": [None],
+        "z": [None],
+        "mode": "markers",
+        "hoverinfo": "skip",
+    }
     key["marker"] = {"color": [0], "cmin": 0, "cmax": 1, "showscale": True, **colouring(scale)}
 
     def drawn(name: str, caption: str, boxes: Floats, solid: Bools) -> View:

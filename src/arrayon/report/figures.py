@@ -19,6 +19,7 @@ from arrayon.report.style import BLUE, INK, distinct_colours, shorten
 
 _LIGHT = np.array([0.92, 0.92, 0.78, 0.78, 1.0, 1.0])
 """How bright each face of a box is."""
+_ABOVE = PLAIN | {"textcoords": "offset points", "ha": "center", "fontsize": 7.5}
 
 
 def plot_partition(boxes: ArrayLike, title: str = "", axes: Sequence[str] = ()) -> Figure:
@@ -50,10 +51,11 @@ def plot_embedding(embedding: pd.DataFrame, title: str = "", groups: pd.Series |
     figure = NotebookFigure(6.4, 5.6)
     panel = figure.add_subplot(xlabel=across, ylabel=up)
     size = np.clip(4000 / len(points), 3, 45)
-    panel.scatter(*points.T, s=size, color=colours, alpha=0.85, edgecolors="white", linewidths=size / 80)
+    panel.scatter(
+        points[:, 0], points[:, 1], size, color=colours, alpha=0.85, edgecolors="white", linewidths=size / 80
+    )
     for row in nameable(points):
-        name, beside = shorten(str(embedding.index[row]), 18), {"textcoords": "offset points", "ha": "center"}
-        panel.annotate(name, tuple(points[row]), (0, 4.5), fontsize=7.5, **beside, **PLAIN)
+        panel.annotate(shorten(str(embedding.index[row]), 18), tuple(points[row]), (0, 4.5), **_ABOVE)
     panel.spines[["top", "right"]].set_visible(False)
     panel.margins(0.08)
     figure.suptitle(title, fontsize=12, **PLAIN)

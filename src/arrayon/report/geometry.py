@@ -48,7 +48,8 @@ def flatten(embedding: Floats) -> Map:
 def nameable(points: Floats) -> Ints:
     """Points whose names will not overlap, the outermost first."""
     scaled = (points - points.mean(axis=0)) / np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
-    left, named = np.argsort(-np.linalg.norm(scaled, axis=1), kind="stable"), []
+    left = np.argsort(-np.linalg.norm(scaled, axis=1), kind="stable")
+    named: list[int] = []
     while len(left) and len(named) < _MOST_NAMED:
         named.append(left[0])
         left = left[(np.abs(scaled[left] - scaled[left[0]]) > _NAME_ROOM).any(axis=1)]

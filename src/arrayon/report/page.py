@@ -29,7 +29,7 @@ from arrayon.report.style import shorten
 from arrayon.report.tables import block_table, group_table, table_of
 from arrayon.storage.atomic import check_output, replacing
 
-_LISTED = 15
+_LISTED = 12
 _MOST_GROUPED_AXES = 4
 _POSITION_BYTES, _TRACE_BYTES = 700_000, 400_000
 """With Plotly's 4.7 MB, the slices' budget and the tables, these keep the file under 10 MB."""

@@ -18,13 +18,13 @@ Layer: TypeAlias = tuple[int, ...]
 
 MOST_PIXELS = 320
 _MOST_SPARSE_PIXELS = 160
-_SPARSE_SHARE = 0.01
+_SPARSE_SHARE = 0.05
 _MOST_INK, _SPARING_INK = 50, 22
 """The summed perimeters of the outlined blocks, in sides of the picture."""
 
 
 class Outlines(NamedTuple):
-    segments: Floats
+    segments: Ints
     """`(lines, 2 ends, x and y)`, in sorted positions."""
     drawn: int
     blocks: int
@@ -90,14 +90,17 @@ class SortedArray:
             return np.where(observed > 0, self._commonest(at, values), np.nan)
         return np.where(observed > 0, self._count(at, values) / np.maximum(observed, 1), np.nan)
 
-    def outlines(self, layer: Layer, pixels: Floats) -> Outlines:
-        """The sides of the blocks that the layer cuts. If all would be illegible, of those that stand out."""
+    def crowded(self, layer: Layer) -> bool:
+        """Whether the outlines of all the layer's blocks would hide its cells."""
+        return bool(self._ink(self.rectangles(layer)[1]).sum() > _MOST_INK)
+
+    def outlines(self, layer: Layer, pixels: Floats, *, sparing: bool = False) -> Outlines:
+        """The sides of the blocks that the layer cuts; if `sparing` or crowded, of those that stand out."""
         boxes = every = self.rectangles(layer)[1]
-        ink = 2 * (1 + self.data.undirected) * ((boxes[:, 1] - boxes[:, 0]) / self.shape).sum(axis=1)
-        if ink.sum() > _MOST_INK:
+        if sparing or self.crowded(layer):
             contrast = self._contrast(boxes, pixels)
             first = np.argsort(-contrast, kind="stable")[: np.count_nonzero(contrast)]
-            boxes = boxes[first[ink[first].cumsum() <= _SPARING_INK]]
+            boxes = boxes[first[self._ink(boxes[first]).cumsum() <= _SPARING_INK]]
         (top, left), (bottom, right) = boxes.transpose(1, 2, 0)
         corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
         segments = corners[[[0, 1], [1, 2], [3, 2], [0, 3]]].transpose(3, 0, 1, 2).reshape(-1, 2, 2)
@@ -116,7 +119,7 @@ class SortedArray:
         return blocks, self.boxes[blocks][:, :, self.plane]
 
     @cached_property
-    def _weighed_layers(self) -> tuple[Ints, Floats]:
+    def _weighed_layers(self) -> tuple[Ints, np.ndarray]:
         """The layers with listed cells, in sorted order, and how many of each are not the usual value."""
         data = self.data
         if not self.others or not len(data.cells):
@@ -127,6 +130,9 @@ class SortedArray:
         keys = np.ravel_multi_index(depths, [data.shape[axis] for axis in self.others])
         _, first, layer = np.unique(keys, return_index=True, return_inverse=True)
         return data.cells[first][:, self.others], np.bincount(layer, data.values != usual)
+
+    def _ink(self, boxes: Ints) -> Floats:
+        return 2 * (1 + self.data.undirected) * ((boxes[:, 1] - boxes[:, 0]) / self.shape).sum(axis=1)
 
     def _contrast(self, boxes: Ints, pixels: Floats) -> Floats:
         """How much of the picture's variation each rectangle accounts for, by the pixels' ranks."""

@@ -17,7 +17,7 @@ from arrayon.errors import ArrayonError
 from arrayon.models.contract import Structure, Surface
 from arrayon.report.canvas import PLAIN, NotebookFigure
 from arrayon.report.slices import Outlines, SortedArray
-from arrayon.report.style import UNOBSERVED, Scale, scale_for, shades, shorten
+from arrayon.report.style import UNOBSERVED, Scale, number, scale_for, shades, shorten, ticks_of
 
 MOST_LAYERS = 60
 _MOST_NAMED_CLASSES = 24
@@ -34,7 +34,8 @@ def plot_sorted(
     if len(chosen) > MOST_LAYERS:
         raise ArrayonError(f"One figure holds at most {MOST_LAYERS} layers, not {len(chosen):,}.")
     pixels = np.array([view.pixels(layer) for layer in chosen])
-    outlines = list(map(view.outlines, chosen, pixels))
+    sparing = any(map(view.crowded, chosen))
+    outlines = [view.outlines(*pair, sparing=sparing) for pair in zip(chosen, pixels, strict=True)]
     scale = scale_for(data, pixels, view.binned)
     figure, panels = _lay_out(view, len(chosen) + (surface is not None))
     for panel, layer, image, lines in zip(panels, chosen, pixels, outlines, strict=False):
@@ -99,7 +100,8 @@ def _add_colour_bar(figure: Figure, panels: list[Axes], scale: Scale) -> None:
     mapping = ScalarMappable(scale.norm, scale.colours)
     bar = figure.colorbar(mapping, ax=panels, shrink=0.6, aspect=28, pad=0.02)
     bar.set_label(scale.title, fontsize=9, **PLAIN)
-    bar.ax.tick_params(labelsize=8, which="both")
+    bar.minorticks_off()
+    bar.set_ticks(ticks_of(scale), labels=[number(tick, 7) for tick in ticks_of(scale)], fontsize=8)
     bar.ax.spines[:].set(color=_FRAME, linewidth=0.6)
 
 

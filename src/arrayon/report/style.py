@@ -1,6 +1,8 @@
-"""The colours and wording that the static figures and the page share."""
+"""The colours and short texts that the static figures and the page share."""
 
-from typing import NamedTuple
+import math
+import unicodedata
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,6 +14,7 @@ from matplotlib.colors import (
     Normalize,
     SymLogNorm,
 )
+from matplotlib.ticker import LogLocator, MaxNLocator, SymmetricalLogLocator
 
 from arrayon.arrays import Floats
 from arrayon.data.relational import RelationalArray
@@ -24,7 +27,7 @@ _TRACES = LinearSegmentedColormap.from_list("traces", ["#bcd7ec", "#3f86c0", "#0
 _SIGNED = LinearSegmentedColormap.from_list("signed", ["#5b2a86", "#b79fd1", "#ffffff", "#7fb2d9", "#12365f"])
 _DISTINCT = (
     "#4e8cc4",
-    "#f0c05a",
+    "#f2a93b",
     "#5fb394",
     "#a07cbd",
     "#d9697a",
@@ -33,6 +36,7 @@ _DISTINCT = (
     "#e88fb8",
     "#9bb43c",
 )
+_UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
 _SKEWED = 20
 """Values whose top is this many times their median are coloured by their logarithm."""
 
@@ -82,17 +86,35 @@ def shades(scale: Scale, values: Floats) -> Floats:
     return np.where(blank, -1.0, np.ma.filled(placed, np.nan).reshape(values.shape))
 
 
+def ticks_of(scale: Scale) -> list[float]:
+    norm: Any = scale.norm
+    low, high = norm.vmin, norm.vmax
+    if isinstance(norm, LogNorm):
+        ticks = LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5), numticks=12).tick_values(low, high)
+    elif isinstance(norm, SymLogNorm):
+        ticks = SymmetricalLogLocator(base=10, linthresh=norm.linthresh).tick_values(low, high)
+    else:
+        ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [float(tick) for tick in ticks if low <= tick <= high]
+
+
 def distinct_colours(count: int) -> list:
     if count <= len(_DISTINCT):
         return list(_DISTINCT[:count])
     return list(colormaps["turbo"](np.linspace(0.04, 0.96, count)))
 
 
+def number(value: float, digits: int = 3) -> str:
+    if math.isnan(value):
+        return "n/a"
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+
+
 def shorten(label: str, most: int) -> str:
     """One printable line of at most `most` characters. The middle goes: labels often differ at the end."""
     if len(label) > most:
         label = f"{label[: most - 1 - most // 3]}…{label[-(most // 3) :]}"
-    return "".join(letter if letter.isprintable() else " " for letter in label)
+    return "".join(" " if unicodedata.category(letter) in _UNPRINTABLE else letter for letter in label)
 
 
 def _classes(colours: list, names: tuple[str, ...]) -> Scale:

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from arrayon.data.relational import RelationalArray
-from arrayon.report.style import shorten
-from arrayon.report.wording import number, some_of
+from arrayon.report.style import number, shorten
+from arrayon.report.wording import some_of
 
 _HEADINGS = {"ess_bulk": "effective draws", "r_hat": "R-hat", "sd": "standard deviation"}
 _SHARES = ("explained", "certainty", "share")
-_FEW_MEMBERS, _MOST_MEMBERS = 4, 100
+_FEW_MEMBERS = 4
+_MOST_LETTERS = 900
 _MOST_GROUPS = 15
 
 
@@ -73,12 +75,14 @@ def group_table(clusters: pd.DataFrame) -> Table:
 def _entry(value: Any, kind: str) -> Entry:
     if isinstance(value, tuple):
         return _members(value, _FEW_MEMBERS)
+    if pd.isna(value):
+        return Entry("")
     if isinstance(value, Integral):
         return Entry(f"{value:,}")
     if isinstance(value, Real):
         return Entry(
             f"{value:.1%}"
-            if kind in _SHARES and pd.notna(value)
+            if kind in _SHARES
             else number(float(value), 6 if kind == "observed" else 3)
         )
     text = str(value)
@@ -86,4 +90,6 @@ def _entry(value: Any, kind: str) -> Entry:
 
 
 def _members(labels: Sequence[str], few: int) -> Entry:
-    return Entry(some_of(labels, few), some_of(labels, _MOST_MEMBERS) * (len(labels) > few))
+    letters = np.cumsum([len(label) + 2 for label in labels[:_MOST_LETTERS]])
+    many = int(np.count_nonzero(letters <= _MOST_LETTERS))
+    return Entry(some_of(labels, few), some_of(labels, many) * (many > few))

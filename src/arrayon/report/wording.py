@@ -8,7 +8,7 @@ import numpy as np
 
 from arrayon.data.relational import RelationalArray
 from arrayon.evaluation.scores import HeldOut
-from arrayon.report.style import shorten
+from arrayon.report.style import number, shorten
 
 _KINDS = {
     "binary": "Yes or no: each cell is 1 or 0.",
@@ -47,12 +47,6 @@ class Score(NamedTuple):
     model: str
     base: str
     meaning: str
-
-
-def number(value: float, digits: int = 3) -> str:
-    if math.isnan(value):
-        return "n/a"
-    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
 
 
 def counted(count: int, noun: str) -> str:

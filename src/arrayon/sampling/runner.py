@@ -22,6 +22,7 @@ from arrayon.sampling.pace import Pace
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.6
+_SHORTEST_LAST_CHAIN = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,9 +197,9 @@ class _Dispatcher:
         if batch.deadline == math.inf:
             to_come = sum(other.task.weight for other in self.batches[self.batches.index(batch) :])
             batch.deadline = now + (self.seconds - now) * batch.task.weight / to_come
-        left, lengths = batch.deadline - now, [other.seconds for other in batch.chains if other.finished]
+        left, lengths = batch.deadline - now, [other.seconds for other in batch.chains if other.finished and other.draws]
         is_late = now > self.seconds and batch is not self.batches[0]
-        if is_late or (lengths and left < min(lengths) / 2):
+        if is_late or (lengths and left < _SHORTEST_LAST_CHAIN * min(lengths)):
             chain.finished = True
             batch.release_if_done()
             return None

@@ -85,6 +85,8 @@ class World:
             "fit": np.arcsinh(draw["log_likelihood"]),
             **{f"hyper {k}": value for k, value in enumerate(draw["hyper"]) if state.prior.hyper_spread[k]},
         }
+        for k in np.flatnonzero(state.prior.hyper_spread):
+            summary[f"hyper {k} spread"] = abs(draw["hyper"][k] - state.prior.hyper_centre[k])
         terms = {}
         if self.prior.coupling not in (0, 1):
             terms |= {"continued": records.CONTINUED, "released": records.RELEASED}

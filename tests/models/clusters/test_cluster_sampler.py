@@ -15,12 +15,11 @@ from scipy import integrate, special, stats
 from arrayon.data.relational import RelationalArray, numbered
 from arrayon.likelihoods.blocks import BlockLikelihood
 from arrayon.models.clusters import collapsed, priors
+from arrayon.models.clusters.effort import Effort
 from arrayon.models.clusters.families import DegreeBlocks, UniformBlocks
 from arrayon.models.clusters.grid import Clustering, Grid, entity_sets, renumbered
 from arrayon.models.clusters.model import InfiniteRelational, LatentClass
 from arrayon.models.clusters.sampler import ClusterSampler
-from arrayon.models.clusters.table import table_of
-from arrayon.models.clusters.view import blocks_from, view_from
 from arrayon.models.poisson import link
 
 DIRECTED = {"shared": (0, 1)}
@@ -56,7 +55,7 @@ def bound(model, data):
             entity_sets(data),
             UniformBlocks(data, BlockLikelihood(data.kind, BlockLikelihood.of(data).classes)),
         )
-    return ClusterSampler(data, sets, model.group_priors(data), family, from_prior=True)
+    return ClusterSampler(data, sets, model.group_prior(data), family, from_prior=True)
 
 
 def simulate_uniform(sampler, grid, state, rng):
@@ -84,7 +83,7 @@ def joint_test(model, template, visits=None):
     def draw_prior(rng):
         state = blind.draw_prior(rng)
         sizes = [entities.size if visits is None else visits for entities in blind.sets]
-        return replace(state, visits=np.array(sizes), tries=np.full(len(sizes), 4))
+        return replace(state, effort=Effort(np.array(sizes), np.full(len(sizes), 4)))
 
     def step(state, rng):
         simulate = simulate_degrees if model == DEGREES else simulate_uniform
@@ -204,9 +203,9 @@ def test_the_sampler_matches_the_exact_posterior(shape, rules, visits, tries):
     template, rng = blank(shape, **rules), np.random.default_rng(0)
     data = filled(template, (template.cells.max(axis=1) < 2).astype(float))
     family = UniformBlocks(data, BlockLikelihood.of(data, concentration=0.4))
-    sampler = ClusterSampler(data, entity_sets(data), IRM.group_priors(data), family, from_prior=True)
-    effort = {name: np.full(len(sampler.sets), n) for name, n in [("visits", visits), ("tries", tries)]}
-    state, path = replace(sampler.start(rng), **effort), []
+    sampler = ClusterSampler(data, entity_sets(data), IRM.group_prior(data), family, from_prior=True)
+    effort = Effort(np.full(len(sampler.sets), visits), np.full(len(sampler.sets), tries))
+    state, path = replace(sampler.start(rng), effort=effort), []
     for _ in range(6000):
         state = sampler.advance(state, rng, 1.0)
         path.append(tuple(in_order_of_appearance(groups) for groups, _ in state.clusterings))
@@ -221,20 +220,13 @@ def test_moves_keep_the_table_equal_to_one_made_afresh(case, seed):
     (model, template, _), rng = JOINT_CASES[case], np.random.default_rng(seed)
     sampler = bound(model, filled(template, rng.integers(2, size=len(template.cells)).astype(float)))
     state = sampler.start(rng)
-    ledger, evidence = sampler.family.ledger_of(state.settings), sampler.family.evidence(state.settings)
-
-    def viewed(first):
-        grid = Grid(sampler.sets, [first, *state.clusterings[1:]])
-        view = view_from(grid, 0, sampler.incidences[0], ledger)
-        return view, table_of(
-            view, blocks_from(grid, 0, grid.tally(ledger)), sampler.group_priors[0], evidence
-        )
-
-    view, table = viewed(state.clusterings[0])
+    ledger = sampler.family.ledger_of(state.settings)
+    view, table = sampler.view_and_table(state, 0, ledger)
     collapsed.merge_greedily(table, view)
     table = collapsed.gibbs(table, view, rng.integers(len(view.groups), size=20), rng)
     table = collapsed.split_and_merge(table, view, 20, np.zeros(2, int), rng)
-    afresh = viewed(Clustering(renumbered(view.groups), view.weights))[1]
+    moved = Clustering(renumbered(view.groups), view.weights), *state.clusterings[1:]
+    afresh = sampler.view_and_table(replace(state, clusterings=moved), 0, ledger)[1]
     assert table.marginals.sum() == pytest.approx(afresh.marginals.sum(), abs=1e-6)
     assert np.sum(table.blocks**2) == pytest.approx(np.sum(afresh.blocks**2))
     assert np.array_equal(table.sums[:-1, priors.SIZE], np.bincount(view.groups, minlength=len(table.blocks)))

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -70,7 +70,8 @@ class BoxModel(BlockModel):
     def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
         likelihood = BlockLikelihood.of(data, self.concentration)
         sampler = BoxSampler(data, self.partitions(data.ndim), likelihood, from_prior=True)
-        return sampler.record(sampler.start(rng))
+        # The vague prior on the concentration would often give an array of all zeros.
+        return sampler.record(replace(sampler.start(rng), prior=likelihood.prior()))
 
     def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
         frame, blocks = make_frame(data), np.empty(len(cells), np.int64)

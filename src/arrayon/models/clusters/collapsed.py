@@ -191,7 +191,7 @@ def _log_merge_odds(table: Table, first: int, second: int) -> float:
 
 @kernel
 def _line_up(view: View, first: int, second: int, proposals: Proposals, rng: Rng) -> int:
-    """List the members of two rows, or of one, in random order after a founder from each. Returns how many."""
+    """List the members of two rows, or of one, in random order after a founder from each; count them."""
     members, count, in_first = proposals.members, 0, 0
     for entity, row in enumerate(view.groups):
         if row == first or row == second:  # noqa: SIM109

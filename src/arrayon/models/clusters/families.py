@@ -38,7 +38,7 @@ class Family(ABC):
     def prior_settings(self, rng: Rng) -> Settings: ...
 
     @abstractmethod
-    def update(self, settings: Settings, grid: Grid, statistics: Floats, rng: Rng) -> Settings: ...
+    def update(self, settings: Settings, grid: Grid, rng: Rng) -> Settings: ...
 
     @abstractmethod
     def evidence(self, settings: Settings) -> Evidence: ...
@@ -67,9 +67,9 @@ class UniformBlocks(Family):
     def prior_settings(self, rng: Rng) -> Settings:
         return _settings_of(self.likelihood.draw_prior(rng))
 
-    def update(self, settings: Settings, grid: Grid, statistics: Floats, rng: Rng) -> Settings:
+    def update(self, settings: Settings, grid: Grid, rng: Rng) -> Settings:
         prior = self.likelihood.prior(settings.hyper)
-        conjugate.update_hyperparameters(prior, statistics, self.ledger.levels, rng)
+        conjugate.update_hyperparameters(prior, grid.tally(self.ledger), self.ledger.levels, rng)
         return _settings_of(prior)
 
     def evidence(self, settings: Settings) -> Evidence:
@@ -115,10 +115,12 @@ class DegreeBlocks(Family):
         entries[self.nonzero, 1] = settings.hidden
         return self.ledger._replace(entries=entries)
 
-    def update(self, settings: Settings, grid: Grid, statistics: Floats, rng: Rng) -> Settings:
-        shape, mean, dispersion = settings.hyper
+    def update(self, settings: Settings, grid: Grid, rng: Rng) -> Settings:
+        statistics, dispersion = grid.tally(self.ledger_of(settings)), settings.hyper[-1]
         exposures = statistics[:, 0] * link.hidden_share(dispersion)
-        hyper = np.append(self.rate_prior.update(shape, mean, statistics[:, 1], exposures, rng), dispersion)
+        hyper = np.append(
+            self.rate_prior.update(settings.hyper[:2], statistics[:, 1], exposures, rng), dispersion
+        )
         shapes, scales = rate_posterior(hyper, statistics)
         intensities, total = self._intensities(grid, statistics, rng.gamma(shapes, scales))
         hyper[-1] = self.link.update_dispersion(intensities, total, hyper[-1], rng)
@@ -141,7 +143,13 @@ class DegreeBlocks(Family):
         statistics = grid.tally(self.ledger_of(settings))
         rates = np.multiply(*rate_posterior(settings.hyper, statistics))
         fit = self.link.log_likelihood(*self._intensities(grid, statistics, rates), settings.hyper[-1])
-        return {"statistics": statistics, "hyper": settings.hyper.copy(), "log_likelihood": fit}
+        return {
+            "statistics": statistics,
+            "hyper": settings.hyper.copy(),
+            "activities": np.concatenate([weights for _, weights in grid.clusterings], dtype=np.float32),
+            "loop_weight": np.array([max(entities.loop_weight for entities in grid.sets)]),
+            "log_likelihood": fit,
+        }
 
     def _intensities(self, grid: Grid, statistics: Floats, rates: Floats) -> tuple[Floats, float]:
         blocks, weights = grid.place(self.cells)

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -15,10 +16,11 @@ from arrayon.errors import ArrayonError, UnsupportedError, check_choice, check_w
 from arrayon.likelihoods.blocks import BlockLikelihood
 from arrayon.likelihoods.laws import Law
 from arrayon.models.blockwise import BlockModel
+from arrayon.models.clusters.effort import count_blocks, default_schedule, likely_blocks
 from arrayon.models.clusters.families import DegreeBlocks, UniformBlocks, rate_posterior
 from arrayon.models.clusters.grid import Clustering, EntitySet, Grid, entity_sets
 from arrayon.models.clusters.priors import GroupPrior, initial_concentration
-from arrayon.models.clusters.sampler import SMALL_SET, ClusterSampler
+from arrayon.models.clusters.sampler import ClusterSampler
 from arrayon.models.clusters.view import blocks_from
 from arrayon.models.contract import Draw, Schedule, Structure, best_draw
 from arrayon.models.poisson import link
@@ -26,7 +28,7 @@ from arrayon.models.poisson import link
 Start = Literal["data", "prior"]
 
 MAX_GROUPS = 1000
-MAX_STATISTICS = 2**21
+MAX_STATISTICS = 2**20
 """The most numbers that a grid's blocks may hold."""
 
 
@@ -36,26 +38,24 @@ class ClusterModel(BlockModel):
     start: Start
 
     @abstractmethod
-    def group_priors(self, data: RelationalArray) -> list[GroupPrior]:
-        """One for each of the data's `entity_sets`."""
+    def group_prior(self, data: RelationalArray) -> GroupPrior:
+        """The prior of each of the data's `entity_sets`, at the concentration that chains start from."""
 
     def groups(self, data: RelationalArray, draw: Draw, axis: int) -> Ints:
-        """The group of each entity of an axis, numbered from 0. Numbers mean nothing from one draw to the next."""
+        """The group of each entity of an axis, numbered from 0 afresh in every draw."""
         return _grid(data, draw).clusterings[_set_of(data, axis)].groups
 
     def schedule(self, data: RelationalArray) -> Schedule:
-        return Schedule(chains=4, warmup=50, draws=25, thin=2)
+        prior = self.group_prior(data)
+        return default_schedule(data, prior.most, prior.degrees)
 
     def draw_bytes(self, data: RelationalArray) -> int:
-        sets, limits = entity_sets(data), [prior.most for prior in self.group_priors(data)]
-        usual = [
-            min(most, 100, 3 * math.isqrt(entities.size)) for entities, most in zip(sets, limits, strict=True)
-        ]
-        return 8 * _statistics(data, usual) + 6 * sum(entities.size for entities in sets)
+        statistics = likely_blocks(data, self.group_prior(data).most) * _width(data)
+        return 8 * statistics + 6 * sum(entities.size for entities in entity_sets(data))
 
     def bind(self, data: RelationalArray) -> ClusterSampler:
         family = UniformBlocks(data, BlockLikelihood.of(data))
-        return ClusterSampler(data, entity_sets(data), self.group_priors(data), family, self.start == "prior")
+        return ClusterSampler(data, entity_sets(data), self.group_prior(data), family, self.start == "prior")
 
     def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
         sampler = self.bind(data)
@@ -95,18 +95,16 @@ class InfiniteRelational(ClusterModel):
         if self.degrees:
             link.check_kind(data)
 
-    def group_priors(self, data: RelationalArray) -> list[GroupPrior]:
-        sizes = [entities.size for entities in entity_sets(data)]
-        most = MAX_GROUPS
-        while most > 1 and _statistics(data, [min(size, most) for size in sizes]) > MAX_STATISTICS:
-            most -= 1 + most // 20
-        return [GroupPrior(initial_concentration(), math.inf, most, bool(self.degrees))] * len(sizes)
+    def group_prior(self, data: RelationalArray) -> GroupPrior:
+        limits = range(2, MAX_GROUPS + 1)
+        fitting = bisect(limits, MAX_STATISTICS, key=lambda most: count_blocks(data, most) * _width(data))
+        return GroupPrior(initial_concentration(), math.inf, 1 + fitting, bool(self.degrees))
 
     def bind(self, data: RelationalArray) -> ClusterSampler:
         if not self.degrees:
             return super().bind(data)
         sets, family = entity_sets(data, _loop_weight(data)), DegreeBlocks(data, link.mean_value(data))
-        return ClusterSampler(data, sets, self.group_priors(data), family, self.start == "prior")
+        return ClusterSampler(data, sets, self.group_prior(data), family, self.start == "prior")
 
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
         if not self.degrees:
@@ -150,28 +148,24 @@ class LatentClass(ClusterModel):
         check_choice("start", self.start, get_args(Start))
 
     def check(self, data: RelationalArray) -> None:
-        needed = _statistics(data, [min(entities.size, int(self.classes)) for entities in entity_sets(data)])
+        needed = count_blocks(data, self.classes) * _width(data)
         if needed > MAX_STATISTICS:
             raise UnsupportedError(
-                f"With {self.classes} classes on each of {data.ndim} axes its blocks need {needed:,} numbers; "
+                f"With {self.classes} classes on {data.ndim} axes its blocks need {needed:,} numbers; "
                 f"the limit is {MAX_STATISTICS:,}."
             )
 
-    def group_priors(self, data: RelationalArray) -> list[GroupPrior]:
-        prior = GroupPrior(initial_concentration(), float(self.classes), int(self.classes), False)
-        return [prior] * len(entity_sets(data))
+    def group_prior(self, data: RelationalArray) -> GroupPrior:
+        return GroupPrior(initial_concentration(), float(self.classes), int(self.classes), False)
 
 
-def _statistics(data: RelationalArray, counts: Sequence[int]) -> int:
-    """How many numbers the blocks hold, with this many groups in each set."""
-    blocks = math.prod(n * entities.columns(n) for entities, n in zip(entity_sets(data), counts, strict=True))
-    return blocks * {"binary": 2, "categorical": len(data.categories), "count": 3, "real": 4}[data.kind]
+def _width(data: RelationalArray) -> int:
+    """The most statistics that a block has."""
+    return {"binary": 2, "categorical": len(data.categories), "count": 3, "real": 4}[data.kind]
 
 
 def _set_of(data: RelationalArray, axis: int) -> int:
-    return next(
-        index for index, entities in enumerate(entity_sets(data)) if axis in (entities.first, entities.second)
-    )
+    return [axis in (entities.first, entities.second) for entities in entity_sets(data)].index(True)
 
 
 def _loop_weight(data: RelationalArray) -> float:
@@ -191,7 +185,7 @@ def _grid(data: RelationalArray, draw: Draw) -> Grid:
 
 
 def _lay_out(grid: Grid, index: int, statistics: Floats) -> tuple[Ints, Ints]:
-    """A set's entities with similar groups side by side and the most active first, and where the groups start."""
+    """A set's entities, similar groups side by side and the most active first; and where groups start."""
     (groups, weights), blocks = grid.clusterings[index], blocks_from(grid, index, statistics)
     if grid.sets[index].undirected:
         blocks = blocks[:, :-1] + blocks[:, :-1].swapaxes(0, 1)

@@ -77,6 +77,15 @@ def table_of(view: View, blocks: Floats, prior: GroupPrior, evidence: Evidence) 
     return Table(prior, evidence, paired, view.entities.undirected, padded, marginals, sums, *work)
 
 
+def occupied_blocks(table: Table) -> Floats:
+    """The blocks without the empty rows and columns."""
+    rows = np.flatnonzero(table.sums[:_LIFTED, SIZE] > 0.5)
+    columns = np.append(rows if table.paired else rows[:0], ALONE)
+    blocks = table.blocks[np.ix_(rows, columns)]
+    np.maximum(blocks[..., 0], 0, out=blocks[..., 0])
+    return blocks
+
+
 @kernel
 def occupied(table: Table) -> int:
     count = 0

@@ -14,7 +14,7 @@ from arrayon.likelihoods.blocks import Ledger
 from arrayon.models.clusters.grid import ALONE, NO_AXIS, EntitySet, Grid
 
 OUTWARD, INWARD = 0, 1
-"""The side of a cell that an entity is on. With no partner, `INWARD` is a self-loop within the group's block."""
+"""An entity's side of a cell. With no partner, `INWARD` marks a self-loop in the group's own block."""
 
 
 class Incidence(NamedTuple):
@@ -55,11 +55,14 @@ def incidence(entities: EntitySet, cells: Cells) -> Incidence:
 
 
 def view_from(grid: Grid, index: int, cells: Incidence, ledger: Ledger) -> View:
-    """The view of one of the grid's sets. It holds copies of the set's groups and weights, for moves to edit."""
+    """The view of one of the grid's sets, with copies of its groups and weights for moves to edit."""
     entities, (groups, weights), others = grid.sets[index], grid.clusterings[index], grid.without(index)
-    contexts, context_weights = others.place(ledger.cells)
-    entries = np.empty((len(cells.rows), ledger.entries.shape[1]))
-    _gather(ledger.entries, context_weights, cells.rows, entries)
+    contexts: Ints = np.zeros(len(cells.rows), np.int32)
+    entries = ledger.entries.take(cells.rows, axis=0)
+    if others.sets:
+        blocks, block_weights = others.place(ledger.cells)
+        contexts = blocks.take(cells.rows)
+        entries[:, 0] *= block_weights.take(cells.rows)
     return View(
         entities,
         groups.copy(),
@@ -67,7 +70,7 @@ def view_from(grid: Grid, index: int, cells: Incidence, ledger: Ledger) -> View:
         cells.starts,
         cells.partners,
         cells.sides,
-        contexts.take(cells.rows),
+        contexts,
         entries,
         ledger.background * others.extents(),
         _alone_side(entities),
@@ -100,11 +103,3 @@ def _fill(entities: EntitySet, alone_side: int, cells: Cells, cursors: Ints, fou
             cursors[partner] += 1
             found.rows[at], found.partners[at] = row, entity
             found.sides[at] = OUTWARD if entities.undirected else INWARD
-
-
-@kernel
-def _gather(entries: Floats, weights: Floats, rows: Ints, gathered: Floats) -> None:
-    for at in range(len(rows)):
-        gathered[at, 0] = entries[rows[at], 0] * weights[rows[at]]
-        for statistic in range(1, entries.shape[1]):
-            gathered[at, statistic] = entries[rows[at], statistic]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,8 @@ class RatePrior(NamedTuple):
     def draw(self, rng: Rng) -> Floats:
         return np.exp(rng.normal(np.log(self), _SPREADS))
 
-    def update(self, shape: float, mean: float, counts: Floats, exposures: Floats, rng: Rng) -> Floats:
-        """A new shape and mean, with the rates integrated out."""
+    def update(self, current: Floats, counts: Floats, exposures: Floats, rng: Rng) -> Floats:
+        """The shape and mean that follow the `current` ones, with the rates integrated out."""
         levels, repeats = np.unique(counts[counts > 0], return_counts=True)
         centres = np.log(self)
 
@@ -35,7 +34,7 @@ class RatePrior(NamedTuple):
             total -= (shape + counts) @ np.log1p(exposures * math.exp(log_scale))
             return total - 0.5 * math.hypot(*(([log_shape, log_mean] - centres) / _SPREADS)) ** 2
 
-        return np.exp(metropolis(log_density, np.log([shape, mean]), rng, finest=0.03))
+        return np.exp(metropolis(log_density, np.log(current), rng, finest=0.03))
 
 
 def draw_log_gamma(shapes: Floats, rng: Rng) -> Floats:

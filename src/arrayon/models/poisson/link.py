@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from arrayon.arrays import Floats, Rng
+from arrayon.arrays import Floats, Ints, Rng
 from arrayon.compiled import kernel
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError
@@ -32,7 +32,7 @@ def check_kind(data: RelationalArray) -> None:
 
 
 def hidden_ledger(data: RelationalArray) -> Ledger:
-    """A ledger whose statistics are cells and hidden counts. The counts start at 1 where the data is nonzero."""
+    """A ledger whose statistics are cells and hidden counts, which start at 1 where the data is nonzero."""
     ledger = BlockLikelihood.of(data).ledger(data)
     return ledger._replace(entries=np.ascontiguousarray(ledger.entries[:, :2]))
 
@@ -65,7 +65,7 @@ def hidden_share(dispersion: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """The nonzero cells of some data. Methods take their `intensities`, and the `total` over all observed cells."""
+    """The data's nonzero cells. Methods take their `intensities`, and the `total` of all observed cells."""
 
     binary: bool
     values: Floats
@@ -137,7 +137,7 @@ def _draw_first_clumps(values: Floats, sizes: Floats, rng: Rng, clumps: Floats) 
             clumps[cell] += rng.random() * (size + earlier) < size
 
 
-def _draw_later_clumps(values: Floats, sizes: Floats, rng: Rng) -> Floats:
+def _draw_later_clumps(values: Floats, sizes: Floats, rng: Rng) -> Ints:
     items, offset = values - _EXACT_ITEMS, sizes + _EXACT_ITEMS - 0.5
     # The sums of the items' chances and of their squares, as integrals.
     mean = sizes * np.log1p(items / offset)

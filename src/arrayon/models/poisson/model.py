@@ -1,4 +1,4 @@
-"""Poisson factorisation: overlapping communities in binary and count data (Gopalan et al. 2015, Zhou 2015)."""
+"""Poisson factorisation: overlapping communities in binary and count data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +11,12 @@ from arrayon.errors import UnsupportedError, check_whole
 from arrayon.likelihoods.laws import Law
 from arrayon.models.contract import Draw, Model, Schedule, Structure, best_draw
 from arrayon.models.poisson import link, products
+from arrayon.models.poisson.budget import Budget
 from arrayon.models.poisson.sampler import FactorSampler, both_ways, offsets, oriented
 
 MAX_DIM = 1000
 MAX_FACTORS = 100_000_000
+_BUDGET = Budget(25e9, chains=4, short=100, long=300)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class PoissonFactorization(Model):
             raise UnsupportedError(f"It would need {needed:,} factors; the limit is {MAX_FACTORS:,}.")
 
     def schedule(self, data: RelationalArray) -> Schedule:
-        return Schedule(chains=4, warmup=50, draws=25, thin=2)
+        return _BUDGET.schedule(1.5 * _cost_per_component(data) * self._dim(data))
 
     def draw_bytes(self, data: RelationalArray) -> int:
         return 4 * (sum(data.shape) + 2) * self._dim(data)
@@ -72,7 +74,7 @@ class PoissonFactorization(Model):
         )
 
     def _dim(self, data: RelationalArray) -> int:
-        return int(self.dim or np.clip(50_000_000 // _cost_per_component(data), 16, 100))
+        return int(self.dim or np.clip(100_000_000 // _cost_per_component(data), 16, 100))
 
 
 def _cost_per_component(data: RelationalArray) -> int:

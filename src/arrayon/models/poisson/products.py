@@ -1,6 +1,6 @@
 """Sums over cells of the products of their entities' factors.
 
-The factors of all axes are stacked, a row an entity and a column a component, and a cell is given by its rows.
+The factors of all axes are stacked, a row an entity and a column a component. A cell is given by its rows.
 """
 
 import numpy as np

@@ -116,7 +116,7 @@ class FactorSampler(Sampler[State]):
             spent = rng.standard_gamma(_ACTIVITY_SHAPE + shapes[axis].sum(), len(exposures))
             activities[span] = (_ACTIVITY_SHAPE + factors[span] @ shapes[axis]) / spent
         totals, exposed = counts[span].sum(axis=0), (exposures * factors[span]).sum(axis=0) / state.rates
-        shape, mean = rate_prior = self.rate_prior.update(*state.rate_prior, totals, exposed, rng)
+        shape, mean = rate_prior = self.rate_prior.update(state.rate_prior, totals, exposed, rng)
         rates = _draw_gamma(shape + totals, shape / mean + exposed, rng)
         return State(factors, activities, shapes, rates, rate_prior, dispersion)
 

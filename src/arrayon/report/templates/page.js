@@ -15,8 +15,9 @@ async function show(chart) {
   const { data, layout } = await unpack(option.dataset.figure);
   const plot = chart.querySelector(".plot");
   plot.style.height = `${layout.height}px`;
+  plot.style.maxWidth = layout.meta ? `${layout.meta.widest}px` : "";
   const modeBarButtons = layout.scene ? solidButtons : flatButtons;
-  await Plotly.react(plot, data, layout, { ...config, modeBarButtons });
+  await Plotly.newPlot(plot, data, layout, { ...config, modeBarButtons });
   chart.querySelector("figcaption").textContent = option.dataset.caption;
   chart.dataset.shown = option.index;
 }

@@ -1,0 +1,130 @@
+"""The search for a few boxes that say as much as possible of what a fit predicts."""
+
+import math
+
+import numpy as np
+
+from arrayon.answers.draws import rough_mean
+from arrayon.answers.predictions import Fit
+from arrayon.answers.selection import Region, are_loops
+from arrayon.answers.sorted_boxes import SortedBoxes
+from arrayon.answers.tiling import anneal
+from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.likelihoods import conjugate
+from arrayon.likelihoods.blocks import BlockLikelihood, Ledger
+from arrayon.likelihoods.conjugate import BlockPrior
+
+_MOST_PREDICTED = 1_500_000
+_PREDICTED_DRAWS = 32
+_FAINT = 0.05
+_TABLE_NUMBERS = 600_000
+_ROUND_CELLS = 6_000_000
+_LEAST_ROUNDS, _MOST_ROUNDS = 5, 30
+_STEPS, _STEPS_A_BLOCK = 200_000, 10_000
+_FIRST_HEAT, _LAST_HEAT = 0.4, 0.02
+
+
+def search_boxes(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, most: int, rng: Rng) -> SortedBoxes:
+    """From the fit's own orders, anneal the boxes and re-sort the entities in turn."""
+    ledger, found, prior = _target(fit, likelihood, observed, rng), _one_box(fit), likelihood.prior()
+    rounds = int(np.clip(_ROUND_CELLS // (len(ledger.cells) + sum(fit.data.shape)), _LEAST_ROUNDS, _MOST_ROUNDS))
+    steps = (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds
+    prices = np.full(2, 0.5 * math.log(fit.data.n_observed + 1))
+    for number, heat in enumerate([*np.geomspace(_FIRST_HEAT, _LAST_HEAT, rounds - 1), 0.0]):
+        if number:
+            found = _resort(found, ledger, prior, rng)
+        if fit.numeric and number % 3 == 0:
+            tune(prior, found.statistics(observed), observed.levels, rng)
+        marks = _marks(found, ledger, rng)
+        table = _summed_area(found.grid_sums(ledger, marks))
+        found = found.with_spans(marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng))
+    return found
+
+
+def tune(prior: BlockPrior, statistics: Floats, levels: Floats, rng: Rng, steps: int = 50) -> None:
+    for _ in range(steps):
+        conjugate.update_hyperparameters(prior, statistics, levels, rng)
+
+
+def _one_box(fit: Fit) -> SortedBoxes:
+    data, orders = fit.data, list(fit.structure.orders)
+    tied = data.shared if data.undirected and data.shared else ()
+    for axis in tied:
+        orders[axis] = orders[tied[0]]
+    return SortedBoxes(tuple(orders), np.array([[[0] * data.ndim, data.shape]]), tied)
+
+
+def _target(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, rng: Rng) -> Ledger:
+    """What the boxes should describe: the predictions, which have less noise than the data, if they are few."""
+    data = fit.data
+    if data.volume * (1 if data.kind == "binary" else 2 * likelihood.width) > _MOST_PREDICTED:
+        return observed
+    cells = np.concatenate(list(Region.of(data).chunks()))
+    entries = _expected_statistics(fit, likelihood, cells, rng)
+    if not data.self_loops:
+        entries[are_loops(data, cells)] = 0
+    entries[:, 0] -= 1
+    # Most cells of a sparse array expect next to nothing. A sample of those, scaled up, stands for them all.
+    chance = np.minimum(np.abs(entries).sum(axis=1) / _FAINT, 1)
+    kept = rng.random(len(cells)) < chance
+    return Ledger(1.0, cells[kept], entries[kept] / chance[kept, None], observed.levels)
+
+
+def _expected_statistics(fit: Fit, likelihood: BlockLikelihood, cells: Cells, rng: Rng) -> Floats:
+    if fit.numeric:
+        parts = [(share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts]
+        return sum(share * likelihood.statistics(row) / len(rows) for share, rows in parts for row in rows)
+    # Local evidence is left out: it is about single cells, not blocks.
+    mean = sum(share * rough_mean(part, cells, _PREDICTED_DRAWS) for share, part in fit.parts)
+    return np.column_stack([np.ones(len(cells)), mean if mean.ndim == 1 else mean[:, 1:]])
+
+
+def _resort(found: SortedBoxes, ledger: Ledger, prior: BlockPrior, rng: Rng) -> SortedBoxes:
+    for axis in range(len(found.orders)):
+        if axis == min(found.twins(axis)) and len(found.walls[axis]) > 2:
+            statistics = _possible(found.statistics(ledger), prior)
+            natural = np.empty_like(statistics)
+            conjugate.draw_natural(prior, statistics, rng, natural)
+            found = found.resorted(ledger, natural, axis, rng)
+    return found
+
+
+def _possible(statistics: Floats, prior: BlockPrior) -> Floats:
+    """The sums without the rounding that could leave a class with fewer than no cells."""
+    statistics[:, 0] = np.maximum(statistics[:, 0], statistics[:, 1 : prior.classes].sum(axis=1))
+    return statistics
+
+
+def _marks(found: SortedBoxes, ledger: Ledger, rng: Rng) -> list[Ints]:
+    """Where walls may stand in this round: anywhere on a short axis, at random places on a long one."""
+    sizes, marks = [len(order) for order in found.orders], []
+    limit = _longest_side(sizes, _TABLE_NUMBERS // ledger.entries.shape[1])
+    for axis, (order, walls) in enumerate(zip(found.orders, found.walls, strict=True)):
+        if len(order) <= limit:
+            marks.append(np.arange(len(order) + 1))
+        elif axis != min(found.twins(axis)):
+            marks.append(marks[min(found.twins(axis))])
+        else:
+            # Half go where the listed cells are, so that a few hubs can have a block.
+            spare = max(limit + 1 - len(walls), 0)
+            busy = rng.choice(ledger.cells[:, axis], spare // 2 if len(ledger.cells) else 0)
+            anywhere = rng.integers(len(order), size=spare - len(busy))
+            marks.append(np.unique(np.concatenate([walls, np.flatnonzero(np.isin(order, busy)), anywhere])))
+    return marks
+
+
+def _longest_side(sizes: list[int], places: int) -> int:
+    """The most intervals an axis can have in a grid of about this many places."""
+    for done, size in enumerate(sorted(sizes)):
+        side = int(places ** (1 / (len(sizes) - done)))
+        if size > side:
+            return max(side, 2)
+        places //= size
+    return max(sizes)
+
+
+def _summed_area(sums: Floats) -> Floats:
+    table = np.pad(sums, [(1, 0)] * (sums.ndim - 1) + [(0, 0)])
+    for axis in range(sums.ndim - 1):
+        np.cumsum(table, axis=axis, out=table)
+    return table

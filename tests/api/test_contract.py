@@ -1,0 +1,158 @@
+"""What every model in the table must do. A new model is tested here without any edit."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from examples import QUICK, every_cell, planted
+
+import arrayon
+from arrayon.api import catalogue
+from arrayon.data import folds
+from arrayon.evaluation import scores
+from arrayon.sampling.checkpoint import Checkpoints
+
+KINDS = ("binary", "categorical", "count", "real")
+every_model = pytest.mark.parametrize("name", catalogue.NAMED)
+
+
+def takes(name, data):
+    return name == "auto" or catalogue.objection(catalogue.MODELS[name], data) is None
+
+
+def suited(*arrays):
+    return [
+        pytest.param(name, data, id=f"{name}-{data.kind}-{'x'.join(map(str, data.shape))}-{number}")
+        for name in catalogue.NAMED
+        for number, data in enumerate(arrays)
+        if takes(name, data)
+    ]
+
+
+def graph(dense):
+    return arrayon.array(dense, same_entities=(0, 1), undirected=False, kind="binary")
+
+
+@pytest.mark.parametrize(("name", "data"), suited(*(planted(kind, (16, 16)) for kind in KINDS)))
+def test_it_beats_the_base_rate_on_planted_groups(name, data):
+    split = folds.holdout(data, 0.2)
+    posterior = arrayon.fit(split.train, name, chains=1, warmup=40, draws=10, seed=0)
+    held_out = scores.evaluate(posterior.fit, split)
+    assert held_out.scores["log_loss"] < held_out.base["log_loss"] - 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    suited(
+        planted("binary", (6, 6, 3)),
+        planted("count", (6, 6, 2), "undirected"),
+        planted("real", (7, 5), "two-mode"),
+        planted("categorical", (6, 6), "undirected"),
+        planted("binary", (4, 3, 2, 2), "two-mode"),
+    ),
+)
+def test_its_answers_are_the_same_after_saving(name, data, tmp_path):
+    posterior, cells = arrayon.fit(data, name, **QUICK), every_cell(data)
+    posterior.save(tmp_path / "fit.nc")
+    loaded = arrayon.load(tmp_path / "fit.nc")
+    table = posterior.predict_frame(cells)
+    assert loaded.model == posterior.model
+    assert np.isfinite(table.select_dtypes("number")).all(axis=None)
+    pd.testing.assert_frame_equal(loaded.predict_frame(cells), table, check_exact=True)
+    pd.testing.assert_frame_equal(posterior.predict_frame(cells[5:6]), table[5:6].reset_index(drop=True), rtol=1e-4)
+    assert sorted(loaded.order(0)) == sorted(data.labels[0])
+
+
+@every_model
+def test_a_seed_gives_one_result_for_any_jobs_and_chains_differ(name):
+    data = planted()
+    one, two, other = (
+        arrayon.fit(data, name, **QUICK | change) for change in ({}, {"jobs": 2}, {"seed": 1})
+    )
+    assert (one.predict(every_cell(data)) == two.predict(every_cell(data))).all()
+    assert (one.predict(every_cell(data)) != other.predict(every_cell(data))).any()
+    draws = one.fit.parts[0][1].draws
+    assert draws[0]["chain"] != draws[-1]["chain"]
+    assert draws[2]["log_likelihood"] != draws[-1]["log_likelihood"]
+
+
+@every_model
+def test_a_broken_off_fit_resumes_to_the_same_result(name, tmp_path, monkeypatch):
+    data = planted()
+    write = Checkpoints.write
+
+    def write_once_and_die(self, key, chain):
+        write(self, key, chain)
+        raise OSError("the machine is gone")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="gone"):
+        patch.setattr(Checkpoints, "is_due", lambda self, key, chain: chain.iterations == 2)
+        patch.setattr(Checkpoints, "write", write_once_and_die)
+        arrayon.fit(data, name, checkpoint=tmp_path, **QUICK)
+    assert len(list(tmp_path.glob("*.npz"))) == 1
+    resumed, unbroken = arrayon.fit(data, name, checkpoint=tmp_path, **QUICK), arrayon.fit(data, name, **QUICK)
+    assert (resumed.predict(every_cell(data)) == unbroken.predict(every_cell(data))).all()
+
+
+@every_model
+def test_hidden_values_never_reach_the_fit(name):
+    data = planted()
+    hidden, flipped = every_cell(data)[::5], data.to_numpy()
+    flipped[tuple(hidden.T)] = 1 - flipped[tuple(hidden.T)]
+    first, second = (arrayon.fit(each.hide(hidden), name, **QUICK) for each in (data, graph(flipped)))
+    assert (first.predict(hidden) == second.predict(hidden)).all()
+
+
+@every_model
+def test_cells_are_named_by_label(name):
+    data = planted()
+    names = pd.Index([f"n{11 - place}" for place in range(12)], dtype=object)
+    numbered, named = (arrayon.fit(each, name, **QUICK) for each in (data, replace(data, labels=(names, names))))
+    assert named.predict([("n11", "n8")]) == numbered.predict([(0, 3)])
+    with pytest.raises(arrayon.ArrayonError, match="'n12'"):
+        named.predict([("n12", "n8")])
+
+
+@pytest.mark.parametrize(("name", "data"), suited(planted(layout="undirected"), planted("count", (6, 6, 2), "undirected")))
+def test_an_undirected_pair_has_one_prediction(name, data):
+    predicted = arrayon.fit(data, name, **QUICK).predict(every_cell(data)).reshape(data.shape)
+    assert (predicted == predicted.swapaxes(0, 1)).all()
+
+
+@every_model
+def test_an_array_of_zeros_predicts_zeros(name):
+    data = graph(np.zeros((10, 10)))
+    assert arrayon.fit(data, name, **QUICK | {"warmup": 30}).predict(every_cell(data)).max() < 0.15
+
+
+@every_model
+def test_an_entity_without_cells_gets_a_middling_prediction(name):
+    dense = planted().to_numpy()
+    dense[0], dense[:, 0] = np.nan, np.nan
+    posterior = arrayon.fit(graph(dense), name, chains=2, warmup=20, draws=20, seed=0)
+    assert 0.2 < posterior.predict([(0, other) for other in range(1, 12)]).mean() < 0.8
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    suited(planted(shape=(1, 9), layout="two-mode"), planted(shape=(5, 5, 1)), planted("real", (1, 1), "two-mode")),
+)
+def test_an_axis_of_length_one_is_ordinary(name, data):
+    predicted = arrayon.fit(data, name, **QUICK | {"warmup": 20}).predict(every_cell(data))
+    assert abs(predicted.mean() - data.to_numpy().mean()) < 0.3 * max(1, data.to_numpy().mean())
+
+
+@pytest.mark.parametrize(("name", "data"), suited(planted("real")))
+def test_real_values_fit_alike_in_any_unit(name, data):
+    # A power of two changes no rounding, so the two chains take the very same path.
+    metres, other = (arrayon.fit(replace(data, values=data.values * unit), name, **QUICK) for unit in (1, 2**-20))
+    np.testing.assert_allclose(other.predict(every_cell(data)) * 2**20, metres.predict(every_cell(data)), rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", catalogue.MODELS)
+def test_it_simulates_a_graph(name):
+    first, second = (arrayon.simulate(name, (9, 9), undirected=True, seed=3) for _ in range(2))
+    assert first.data.n_observed == 36
+    assert (first.data.values == second.data.values).all()
+    np.testing.assert_allclose(first.mean, first.mean.T, rtol=1e-5)

@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from examples import QUICK, every_cell, planted
+from hypothesis import given
+from hypothesis import strategies as st
+
+import arrayon
+from arrayon.data import folds
+from arrayon.evaluation import combiner, network, scores
+from arrayon.evaluation.evidence import Evidence
+
+
+def features(data, cell):
+    hidden = data.unobserved
+    found = Evidence(data, hidden, np.full(len(hidden), 0.3)).features(cell, np.array([0.3]))
+    return {name: value.item() for name, value in found.items()}
+
+
+@given(
+    st.sampled_from([(7, 7), (5, 5, 3), (4, 4, 2, 2)]),
+    st.sampled_from(["two-mode", "directed", "undirected"]),
+    st.integers(0, 1000),
+)
+def test_a_cells_evidence_never_includes_the_cell(shape, layout, seed):
+    data = planted("binary", shape, layout, seed)
+    data = data.hide(data.observed_cells()[::7])
+    cell = data.cells[seed % len(data.cells)][None]
+    others = (data.cells != cell).any(axis=1)
+    without = replace(data, cells=data.cells[others], values=data.values[others])
+    assert features(without, cell) == pytest.approx(features(data, cell), abs=1e-9)
+
+
+def test_paths_are_those_that_networkx_counts():
+    graph = nx.karate_club_graph()
+    data = arrayon.array(nx.to_numpy_array(graph, weight=None))
+    pairs = list(nx.non_edges(graph))[::9] + list(graph.edges)[::5]
+    for (u, v), found in zip(pairs, network.Network(data).paths(np.array(pairs)), strict=True):
+        threes = [path for path in nx.all_simple_paths(graph, u, v, 3) if len(path) == 4]
+        assert found[network.LINKED] == graph.has_edge(u, v)
+        assert found[network.SHARED_NEIGHBOURS] == len(set(nx.common_neighbors(graph, u, v)))
+        assert found[network.RESOURCES] == pytest.approx(next(nx.resource_allocation_index(graph, [(u, v)]))[2])
+        assert found[network.THREE_STEPS] == pytest.approx(sum((graph.degree[p[1]] * graph.degree[p[2]]) ** -0.5 for p in threes))
+
+
+def test_local_evidence_finds_what_no_member_can():
+    one_term_a_pair = np.random.default_rng(0).integers(4, size=(25, 25, 1)) == np.arange(4)
+    split = folds.holdout(arrayon.array(one_term_a_pair), 0.2)
+    fit = arrayon.fit(split.train, arrayon.Stack(["cubic", "irm"]), **QUICK).fit
+    stacked, *members = (scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, *fit.members))
+    assert stacked < 0.5 * min(members)
+    assert list(fit.contributions()["part"][2:]) == ["pooled", "with local evidence"]
+
+
+@pytest.mark.parametrize("kind", ["binary", "categorical", "count", "real"])
+def test_a_useless_member_does_little_harm(kind):
+    split = folds.holdout(planted(kind, (30, 30)), 0.2)
+    stack = arrayon.Stack([arrayon.LatentClass(classes=1), "cubic"])
+    fit = arrayon.fit(split.train, stack, **QUICK | {"warmup": 20, "draws": 20}).fit
+    stacked, best = (scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, fit.members[0]))
+    assert fit.members[0].model == arrayon.CubicPartition()
+    assert stacked < best + 0.02
+
+
+def test_noise_gets_no_weight():
+    rng = np.random.default_rng(0)
+    offset, design = rng.normal(size=5000), rng.normal(size=(5000, 6))
+    values = rng.logistic(size=5000) < offset + 1.5 * design[:, 0]
+    coefficients, _ = combiner.learn_coefficients(design, offset, values * 1.0, np.ones(5000))
+    np.testing.assert_allclose(coefficients, [1.5, 0, 0, 0, 0, 0, 0], atol=0.15)
+
+
+def test_intervals_move_with_the_evidence():
+    data = planted(shape=(20, 20, 2))
+    table = arrayon.fit(data, **QUICK | {"draws": 30}).predict_frame(every_cell(data), 0.99)
+    assert table["mean"].between(table["mean_low"], table["mean_high"]).all()
+
+
+@pytest.mark.parametrize(("models", "cause"), [([], "at least one"), (["auto"], "another stack"), (["x"], "Unknown model")])
+def test_bad_members_are_refused(models, cause):
+    with pytest.raises(arrayon.ArrayonError, match=cause):
+        arrayon.fit(planted(), arrayon.Stack(models))

@@ -1,0 +1,38 @@
+"""Small arrays with planted structure, of every kind and layout."""
+
+import numpy as np
+
+import arrayon
+
+QUICK = {"chains": 2, "warmup": 3, "draws": 3, "seed": 0, "jobs": 1}
+
+
+def two_groups(shape, seed=0):
+    """True where the first two axes' entities are both even or both odd, and a generator."""
+    alike = np.add.outer(np.arange(shape[0]), np.arange(shape[1])) % 2 == 0
+    return np.broadcast_to(alike.reshape(alike.shape + (1,) * (len(shape) - 2)), shape), np.random.default_rng(seed)
+
+
+def values(kind, shape, seed=0):
+    alike, rng = two_groups(shape, seed)
+    return {
+        "binary": lambda: rng.random(shape) < np.where(alike, 0.9, 0.1),
+        "categorical": lambda: np.where(rng.random(shape) < 0.85, np.where(alike, 1, -1), 0),
+        "count": lambda: rng.poisson(np.where(alike, 12, 0.7)),
+        "real": lambda: rng.normal(np.where(alike, 25, 20)),
+    }[kind]().astype(float)
+
+
+def planted(kind="binary", shape=(12, 12), layout="directed", seed=0):
+    """`layout` is "two-mode", "directed" or "undirected"."""
+    dense = values(kind, shape, seed)
+    if layout == "undirected":
+        below = np.tri(shape[0], dtype=bool)
+        dense[below] = dense.swapaxes(0, 1)[below]
+        return arrayon.array(dense, kind=kind, same_entities=(0, 1), undirected=True, self_loops=False)
+    shared = {"same_entities": (0, 1), "undirected": False} if layout == "directed" else {"same_entities": False}
+    return arrayon.array(dense, kind=kind, **shared)
+
+
+def every_cell(data):
+    return np.argwhere(np.ones(data.shape))
