@@ -10,7 +10,9 @@ QUICK = {"chains": 2, "warmup": 3, "draws": 3, "seed": 0, "jobs": 1}
 def two_groups(shape, seed=0):
     """True where the first two axes' entities are both even or both odd, and a generator."""
     alike = np.add.outer(np.arange(shape[0]), np.arange(shape[1])) % 2 == 0
-    return np.broadcast_to(alike.reshape(alike.shape + (1,) * (len(shape) - 2)), shape), np.random.default_rng(seed)
+    return np.broadcast_to(
+        alike.reshape(alike.shape + (1,) * (len(shape) - 2)), shape
+    ), np.random.default_rng(seed)
 
 
 def values(kind, shape, seed=0):
@@ -30,7 +32,9 @@ def planted(kind="binary", shape=(12, 12), layout="directed", seed=0):
         below = np.tri(shape[0], dtype=bool)
         dense[below] = dense.swapaxes(0, 1)[below]
         return arrayon.array(dense, kind=kind, same_entities=(0, 1), undirected=True, self_loops=False)
-    shared = {"same_entities": (0, 1), "undirected": False} if layout == "directed" else {"same_entities": False}
+    shared = (
+        {"same_entities": (0, 1), "undirected": False} if layout == "directed" else {"same_entities": False}
+    )
     return arrayon.array(dense, kind=kind, **shared)
 
 

@@ -60,16 +60,16 @@ def test_its_answers_are_the_same_after_saving(name, data, tmp_path):
     assert loaded.model == posterior.model
     assert np.isfinite(table.select_dtypes("number")).all(axis=None)
     pd.testing.assert_frame_equal(loaded.predict_frame(cells), table, check_exact=True)
-    pd.testing.assert_frame_equal(posterior.predict_frame(cells[5:6]), table[5:6].reset_index(drop=True), rtol=1e-4)
+    pd.testing.assert_frame_equal(
+        posterior.predict_frame(cells[5:6]), table[5:6].reset_index(drop=True), rtol=1e-4
+    )
     assert sorted(loaded.order(0)) == sorted(data.labels[0])
 
 
 @every_model
 def test_a_seed_gives_one_result_for_any_jobs_and_chains_differ(name):
     data = planted()
-    one, two, other = (
-        arrayon.fit(data, name, **QUICK | change) for change in ({}, {"jobs": 2}, {"seed": 1})
-    )
+    one, two, other = (arrayon.fit(data, name, **QUICK | change) for change in ({}, {"jobs": 2}, {"seed": 1}))
     assert (one.predict(every_cell(data)) == two.predict(every_cell(data))).all()
     assert (one.predict(every_cell(data)) != other.predict(every_cell(data))).any()
     draws = one.fit.parts[0][1].draws
@@ -91,7 +91,10 @@ def test_a_broken_off_fit_resumes_to_the_same_result(name, tmp_path, monkeypatch
         patch.setattr(Checkpoints, "write", write_once_and_die)
         arrayon.fit(data, name, checkpoint=tmp_path, **QUICK)
     assert len(list(tmp_path.glob("*.npz"))) == 1
-    resumed, unbroken = arrayon.fit(data, name, checkpoint=tmp_path, **QUICK), arrayon.fit(data, name, **QUICK)
+    resumed, unbroken = (
+        arrayon.fit(data, name, checkpoint=tmp_path, **QUICK),
+        arrayon.fit(data, name, **QUICK),
+    )
     assert (resumed.predict(every_cell(data)) == unbroken.predict(every_cell(data))).all()
 
 
@@ -108,13 +111,17 @@ def test_hidden_values_never_reach_the_fit(name):
 def test_cells_are_named_by_label(name):
     data = planted()
     names = pd.Index([f"n{11 - place}" for place in range(12)], dtype=object)
-    numbered, named = (arrayon.fit(each, name, **QUICK) for each in (data, replace(data, labels=(names, names))))
+    numbered, named = (
+        arrayon.fit(each, name, **QUICK) for each in (data, replace(data, labels=(names, names)))
+    )
     assert named.predict([("n11", "n8")]) == numbered.predict([(0, 3)])
     with pytest.raises(arrayon.ArrayonError, match="'n12'"):
         named.predict([("n12", "n8")])
 
 
-@pytest.mark.parametrize(("name", "data"), suited(planted(layout="undirected"), planted("count", (6, 6, 2), "undirected")))
+@pytest.mark.parametrize(
+    ("name", "data"), suited(planted(layout="undirected"), planted("count", (6, 6, 2), "undirected"))
+)
 def test_an_undirected_pair_has_one_prediction(name, data):
     predicted = arrayon.fit(data, name, **QUICK).predict(every_cell(data)).reshape(data.shape)
     assert (predicted == predicted.swapaxes(0, 1)).all()
@@ -136,7 +143,11 @@ def test_an_entity_without_cells_gets_a_middling_prediction(name):
 
 @pytest.mark.parametrize(
     ("name", "data"),
-    suited(planted(shape=(1, 9), layout="two-mode"), planted(shape=(5, 5, 1)), planted("real", (1, 1), "two-mode")),
+    suited(
+        planted(shape=(1, 9), layout="two-mode"),
+        planted(shape=(5, 5, 1)),
+        planted("real", (1, 1), "two-mode"),
+    ),
 )
 def test_an_axis_of_length_one_is_ordinary(name, data):
     predicted = arrayon.fit(data, name, **QUICK | {"warmup": 20}).predict(every_cell(data))
@@ -146,8 +157,12 @@ def test_an_axis_of_length_one_is_ordinary(name, data):
 @pytest.mark.parametrize(("name", "data"), suited(planted("real")))
 def test_real_values_fit_alike_in_any_unit(name, data):
     # A power of two changes no rounding, so the two chains take the very same path.
-    metres, other = (arrayon.fit(replace(data, values=data.values * unit), name, **QUICK) for unit in (1, 2**-20))
-    np.testing.assert_allclose(other.predict(every_cell(data)) * 2**20, metres.predict(every_cell(data)), rtol=1e-3)
+    metres, other = (
+        arrayon.fit(replace(data, values=data.values * unit), name, **QUICK) for unit in (1, 2**-20)
+    )
+    np.testing.assert_allclose(
+        other.predict(every_cell(data)) * 2**20, metres.predict(every_cell(data)), rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize("name", catalogue.MODELS)

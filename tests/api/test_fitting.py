@@ -31,7 +31,8 @@ def test_bad_input_is_refused_by_its_cause(data, options, cause):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"budget": 0}, {"budget": 1e9}, {"coupling": 1.5}, {"sampler": "gibbs"}, {"concentration": -1}]
+    "settings",
+    [{"budget": 0}, {"budget": 1e9}, {"coupling": 1.5}, {"sampler": "gibbs"}, {"concentration": -1}],
 )
 def test_bad_model_settings_are_refused(settings):
     with pytest.raises(ArrayonError, match=next(iter(settings))):
@@ -39,9 +40,13 @@ def test_bad_model_settings_are_refused(settings):
 
 
 def test_fixed_settings_stay_fixed_and_others_are_learned():
-    fixed = arrayon.fit(planted(), arrayon.CubicPartition(budget=2, coupling=0.25, concentration=0.5), **QUICK)
+    fixed = arrayon.fit(
+        planted(), arrayon.CubicPartition(budget=2, coupling=0.25, concentration=0.5), **QUICK
+    )
     learned = arrayon.fit(planted(), "cubic", **QUICK)
-    assert {(draw["budget"], draw["coupling"], *np.exp(draw["hyper"])) for draw in fixed.draws} == {(2, 0.25, 0.5, 0.5)}
+    assert {(draw["budget"], draw["coupling"], *np.exp(draw["hyper"])) for draw in fixed.draws} == {
+        (2, 0.25, 0.5, 0.5)
+    }
     assert learned.traces[["budget", "coupling"]].nunique().tolist() == [6, 6]
 
 
@@ -61,15 +66,23 @@ def test_draws_are_thinned_to_their_budget_before_sampling(monkeypatch):
 def test_the_chances_of_all_values_add_up_to_one():
     posterior = arrayon.fit(planted("count"), **QUICK)
     counts = np.arange(3000)
-    assert np.exp(posterior.log_predictive([(0, 0)] * len(counts), counts)).sum() == pytest.approx(1, abs=1e-3)
+    assert np.exp(posterior.log_predictive([(0, 0)] * len(counts), counts)).sum() == pytest.approx(
+        1, abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("kind", ["count", "real"])
 def test_intervals_for_new_values_cover_as_they_say(kind):
     data, fresh = planted(kind, (30, 30)), planted(kind, (30, 30), seed=1).to_numpy().ravel()
-    table = arrayon.fit(data, "cubic", **QUICK | {"warmup": 30, "draws": 20}).predict_frame(every_cell(data), 0.8)
+    table = arrayon.fit(data, "cubic", **QUICK | {"warmup": 30, "draws": 20}).predict_frame(
+        every_cell(data), 0.8
+    )
     assert table["mean"].between(table["value_low"], table["value_high"]).all()
-    assert 0.76 < np.mean((table["value_low"] <= fresh) & (fresh <= table["value_high"])) < (0.84 if kind == "real" else 0.95)
+    assert (
+        0.76
+        < np.mean((table["value_low"] <= fresh) & (fresh <= table["value_high"]))
+        < (0.84 if kind == "real" else 0.95)
+    )
 
 
 @pytest.mark.parametrize(("value", "kind"), [(-1, "count"), (0.5, "count"), (np.inf, "real")])

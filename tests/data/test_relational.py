@@ -35,7 +35,13 @@ def test_hiding_cells_changes_just_those_and_their_mirrors(data, seed):
 
 def huge(**changes):
     labels = numbered(100_000)
-    plain = {"cells": [[5, 7, 1]], "values": [1], "kind": "binary", "unlisted": "zero", "unobserved": [[1, 2, 3]]}
+    plain = {
+        "cells": [[5, 7, 1]],
+        "values": [1],
+        "kind": "binary",
+        "unlisted": "zero",
+        "unobserved": [[1, 2, 3]],
+    }
     return RelationalArray(("a", "b", "c"), (labels,) * 3, **plain | changes)
 
 
@@ -49,7 +55,10 @@ def test_a_huge_array_is_never_made_dense():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"cells": [[5, 7, 1], [7, 5, 1]], "values": [1, 1], "shared": (0, 1), "undirected": True}, "listed twice"),
+        (
+            {"cells": [[5, 7, 1], [7, 5, 1]], "values": [1, 1], "shared": (0, 1), "undirected": True},
+            "listed twice",
+        ),
         ({"unobserved": [[5, 7, 1]]}, "both listed and unobserved"),
         ({"values": [2]}, r"\('5', '7', '1'\) holds 2"),
         ({"undirected": True}, "same entities"),
@@ -63,7 +72,9 @@ def test_contradictions_are_refused(changes, cause):
 @given(arrays)
 def test_folds_share_out_the_observed_cells(data):
     splits = list(folds.cross_validation(data, 3))
-    assert sorted(map(tuple, np.concatenate([s.cells for s in splits]))) == sorted(map(tuple, data.observed_cells()))
+    assert sorted(map(tuple, np.concatenate([s.cells for s in splits]))) == sorted(
+        map(tuple, data.observed_cells())
+    )
     assert all(np.isnan(split.train.values_at(split.cells)).all() for split in splits)
 
 

@@ -28,7 +28,9 @@ def test_sampled_zeros_are_weighted_back_to_the_whole_array(columns, undirected)
     split = splits.zero_out(data, 0.2, seed=0)
     zeros, all_zeros = split.values == 0, data.observed_cells()[data.values_at(data.observed_cells()) == 0]
     assert not split.train.values_at(split.cells).any()
-    assert (~zeros).sum() == data.n_nonzero - split.train.n_nonzero == pytest.approx(0.2 * data.n_nonzero, abs=1)
+    assert (
+        (~zeros).sum() == data.n_nonzero - split.train.n_nonzero == pytest.approx(0.2 * data.n_nonzero, abs=1)
+    )
     for among_hubs in (10, 1000):
         sampled = split.weights[zeros & (split.cells[:, 0] < among_hubs)].sum()
         assert sampled == pytest.approx(0.2 * (all_zeros[:, 0] < among_hubs).sum(), rel=0.03)

@@ -41,15 +41,21 @@ def test_paths_are_those_that_networkx_counts():
         threes = [path for path in nx.all_simple_paths(graph, u, v, 3) if len(path) == 4]
         assert found[network.LINKED] == graph.has_edge(u, v)
         assert found[network.SHARED_NEIGHBOURS] == len(set(nx.common_neighbors(graph, u, v)))
-        assert found[network.RESOURCES] == pytest.approx(next(nx.resource_allocation_index(graph, [(u, v)]))[2])
-        assert found[network.THREE_STEPS] == pytest.approx(sum((graph.degree[p[1]] * graph.degree[p[2]]) ** -0.5 for p in threes))
+        assert found[network.RESOURCES] == pytest.approx(
+            next(nx.resource_allocation_index(graph, [(u, v)]))[2]
+        )
+        assert found[network.THREE_STEPS] == pytest.approx(
+            sum((graph.degree[p[1]] * graph.degree[p[2]]) ** -0.5 for p in threes)
+        )
 
 
 def test_local_evidence_finds_what_no_member_can():
     one_term_a_pair = np.random.default_rng(0).integers(4, size=(25, 25, 1)) == np.arange(4)
     split = folds.holdout(arrayon.array(one_term_a_pair), 0.2)
     fit = arrayon.fit(split.train, arrayon.Stack(["cubic", "irm"]), **QUICK).fit
-    stacked, *members = (scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, *fit.members))
+    stacked, *members = (
+        scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, *fit.members)
+    )
     assert stacked < 0.5 * min(members)
     assert list(fit.contributions()["part"][2:]) == ["pooled", "with local evidence"]
 
@@ -59,7 +65,9 @@ def test_a_useless_member_does_little_harm(kind):
     split = folds.holdout(planted(kind, (30, 30)), 0.2)
     stack = arrayon.Stack([arrayon.LatentClass(classes=1), "cubic"])
     fit = arrayon.fit(split.train, stack, **QUICK | {"warmup": 20, "draws": 20}).fit
-    stacked, best = (scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, fit.members[0]))
+    stacked, best = (
+        scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, fit.members[0])
+    )
     assert fit.members[0].model == arrayon.CubicPartition()
     assert stacked < best + 0.02
 
@@ -78,7 +86,9 @@ def test_intervals_move_with_the_evidence():
     assert table["mean"].between(table["mean_low"], table["mean_high"]).all()
 
 
-@pytest.mark.parametrize(("models", "cause"), [([], "at least one"), (["auto"], "another stack"), (["x"], "Unknown model")])
+@pytest.mark.parametrize(
+    ("models", "cause"), [([], "at least one"), (["auto"], "another stack"), (["x"], "Unknown model")]
+)
 def test_bad_members_are_refused(models, cause):
     with pytest.raises(arrayon.ArrayonError, match=cause):
         arrayon.fit(planted(), arrayon.Stack(models))

@@ -38,6 +38,8 @@ def test_the_marginal_of_categories_is_dirichlet_multinomial():
 def test_a_hurdle_count_law_is_scipys_negative_binomial_moved_up():
     law = laws.Hurdle(np.array([[0.7]]), laws.NegativeBinomial(np.array([[4.0]]), np.array([[1.5]]), 1))
     counts, reference = np.arange(30.0), stats.nbinom(1.5, 1.5 / 5.5, loc=1)
-    np.testing.assert_allclose(np.exp(law.log_density(counts))[0], 0.7 * reference.pmf(counts) + 0.3 * (counts == 0))
+    np.testing.assert_allclose(
+        np.exp(law.log_density(counts))[0], 0.7 * reference.pmf(counts) + 0.3 * (counts == 0)
+    )
     np.testing.assert_allclose(law.cdf(counts)[0], 0.3 + 0.7 * reference.cdf(counts))
     assert law.mean().item() == pytest.approx(0.7 * reference.mean())

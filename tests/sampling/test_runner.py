@@ -50,7 +50,9 @@ def ticker(monkeypatch):
 
 def test_a_schedule_is_followed_to_the_iteration(ticker):
     (draws,) = Runner(0, 1).run([Task(ticker, None, SCHEDULE)])
-    assert [(draw["chain"], draw["state"]) for draw in draws] == [(c, s) for c in range(4) for s in range(12, 21, 2)]
+    assert [(draw["chain"], draw["state"]) for draw in draws] == [
+        (c, s) for c in range(4) for s in range(12, 21, 2)
+    ]
     assert ticker.warmed[:20] == [step / 10 for step in range(10)] + [1] * 10
 
 
@@ -95,11 +97,14 @@ def test_an_executor_is_sent_the_data_once_and_gives_the_same_result():
     with Counting(1) as executor:
         there = arrayon.fit(data, "cubic", executor=executor, **options)
     assert executor.parcels == 1
-    assert (there.predict(every_cell(data)) == arrayon.fit(data, "cubic", **options).predict(every_cell(data))).all()
+    assert (
+        there.predict(every_cell(data)) == arrayon.fit(data, "cubic", **options).predict(every_cell(data))
+    ).all()
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"data": planted(seed=1)}, "data"), ({"model": "mondrian"}, "model"), ({"seed": 1}, "seed")]
+    ("change", "cause"),
+    [({"data": planted(seed=1)}, "data"), ({"model": "mondrian"}, "model"), ({"seed": 1}, "seed")],
 )
 def test_a_checkpoint_refuses_another_fit(tmp_path, change, cause):
     options = {"data": planted(), "model": "cubic", "checkpoint": tmp_path, **QUICK}

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from arrayon.answers.draws import rough_mean
 from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import Region, are_loops
 from arrayon.answers.sorted_boxes import SortedBoxes
@@ -27,7 +26,9 @@ _FIRST_HEAT, _LAST_HEAT = 0.4, 0.02
 def search_boxes(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, most: int, rng: Rng) -> SortedBoxes:
     """From the fit's own orders, anneal the boxes and re-sort the entities in turn."""
     ledger, found, prior = _target(fit, likelihood, observed, rng), _one_box(fit), likelihood.prior()
-    rounds = int(np.clip(_ROUND_CELLS // (len(ledger.cells) + sum(fit.data.shape)), _LEAST_ROUNDS, _MOST_ROUNDS))
+    rounds = int(
+        np.clip(_ROUND_CELLS // (len(ledger.cells) + sum(fit.data.shape)), _LEAST_ROUNDS, _MOST_ROUNDS)
+    )
     steps = (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds
     prices = np.full(2, 0.5 * math.log(fit.data.n_observed + 1))
     for number, heat in enumerate([*np.geomspace(_FIRST_HEAT, _LAST_HEAT, rounds - 1), 0.0]):
@@ -37,7 +38,9 @@ def search_boxes(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, most: 
             tune(prior, found.statistics(observed), observed.levels, rng)
         marks = _marks(found, ledger, rng)
         table = _summed_area(found.grid_sums(ledger, marks))
-        found = found.with_spans(marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng))
+        found = found.with_spans(
+            marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng)
+        )
     return found
 
 
@@ -55,7 +58,7 @@ def _one_box(fit: Fit) -> SortedBoxes:
 
 
 def _target(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, rng: Rng) -> Ledger:
-    """What the boxes should describe: the predictions, which have less noise than the data, if they are few."""
+    """What the boxes should describe: the predictions if they are few, for they are less noisy than data."""
     data = fit.data
     if data.volume * (1 if data.kind == "binary" else 2 * likelihood.width) > _MOST_PREDICTED:
         return observed
@@ -72,10 +75,12 @@ def _target(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, rng: Rng) -
 
 def _expected_statistics(fit: Fit, likelihood: BlockLikelihood, cells: Cells, rng: Rng) -> Floats:
     if fit.numeric:
-        parts = [(share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts]
+        parts = [
+            (share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts
+        ]
         return sum(share * likelihood.statistics(row) / len(rows) for share, rows in parts for row in rows)
     # Local evidence is left out: it is about single cells, not blocks.
-    mean = sum(share * rough_mean(part, cells, _PREDICTED_DRAWS) for share, part in fit.parts)
+    mean = sum(share * part.thinned(_PREDICTED_DRAWS).mean(cells) for share, part in fit.parts)
     return np.column_stack([np.ones(len(cells)), mean if mean.ndim == 1 else mean[:, 1:]])
 
 

@@ -9,9 +9,8 @@ from scipy.cluster.vq import vq
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
-from arrayon.answers.draws import plain_parts, thin
 from arrayon.answers.predictions import Fit
-from arrayon.answers.selection import CHUNK_CELLS, ends_of
+from arrayon.answers.selection import CHUNK_CELLS
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 
@@ -27,8 +26,8 @@ _MOST_GROUPS = 50
 def clusters(fit: Fit, axis: int | str) -> pd.DataFrame:
     """By label: `cluster`, numbered from the largest, and `certainty`.
 
-    Certainty is how often a draw puts the entity with another member of its cluster, averaged over those members.
-    For an entity that is alone, it is how often a draw leaves it alone.
+    Certainty is how often a draw puts the entity with another member of its cluster, averaged over those
+    members. For an entity that is alone, it is how often a draw leaves it alone.
     """
     data, axis = fit.data, fit.data.axis(axis)
     groupings = _groupings(fit, axis)
@@ -41,10 +40,10 @@ def clusters(fit: Fit, axis: int | str) -> pd.DataFrame:
 
 def _groupings(fit: Fit, axis: int) -> list[Ints]:
     """Each entity's group in some draws: the model's own groups, or else groups of like predictions."""
-    size, parts = fit.data.shape[axis], [part for _, part in plain_parts(fit)]
+    size, parts = fit.data.shape[axis], [part for _, part in fit.parts]
     for part in parts:
         if hasattr(part.model, "groups"):
-            draws = thin(part, int(np.clip(_MOST_MEMBERSHIPS // size, _LEAST_DRAWS, _MOST_DRAWS))).draws
+            draws = part.thinned(int(np.clip(_MOST_MEMBERSHIPS // size, _LEAST_DRAWS, _MOST_DRAWS))).draws
             return [part.model.groups(part.data, draw, axis) for draw in draws]
     rng = np.random.default_rng(0)
     return _group_profiles(_profiles(parts[0], axis, rng), rng)
@@ -72,7 +71,7 @@ def _profiles(part: Fit, axis: int, rng: Rng) -> Floats:
     """`(draws, entities, features)`: what each draw predicts for each entity in the same few cells."""
     data, size = part.data, part.data.shape[axis]
     affordable = _MOST_PREDICTIONS // (size * max(1, len(data.categories)))
-    draws = thin(part, int(np.clip(affordable // (4 * _LEAST_CONTEXTS), _LEAST_DRAWS, _MOST_DRAWS))).draws
+    draws = part.thinned(int(np.clip(affordable // (4 * _LEAST_CONTEXTS), _LEAST_DRAWS, _MOST_DRAWS))).draws
     count = int(np.clip(affordable // len(draws), _LEAST_CONTEXTS, _MOST_CONTEXTS))
     contexts, singles = _contexts(data, axis, count, rng), [replace(part, draws=[draw]) for draw in draws]
     pieces = []
@@ -86,7 +85,7 @@ def _profiles(part: Fit, axis: int, rng: Rng) -> Floats:
 
 def _contexts(data: RelationalArray, axis: int, count: int, rng: Rng) -> Cells:
     """Cells with -1 where the entity goes. Those of listed cells tell most about it."""
-    ends = ends_of(data, axis)
+    ends = data.ends_of(axis)
     contexts = rng.integers(data.shape, size=(count, data.ndim), dtype=np.int32)
     if len(data.cells):
         contexts = data.cells[rng.integers(len(data.cells), size=count)]

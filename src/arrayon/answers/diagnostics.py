@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from arrayon.answers.draws import law_of, plain_parts
 from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import are_loops
 from arrayon.arrays import Cells, Floats, Ints
@@ -36,7 +35,7 @@ def diagnostics(fit: Fit, name_of: Namer = class_name) -> pd.DataFrame:
     `attrs` holds the `noise` of the pooled predictions, whether they are `stable`, and a `verdict` in words.
     """
     cells, rows = _watched(fit.data), []
-    for _, part in plain_parts(fit):
+    for _, part in fit.parts:
         numbers = _numbers(part, cells)
         for quantity in (name for name in (*_TRACES, "prediction") if name in numbers):
             rows.append({"model": name_of(part.model), "quantity": quantity, **_mixing(numbers[quantity])})
@@ -52,7 +51,7 @@ def to_datatree(fit: Fit, name_of: Namer = class_name) -> "DataTree":
     data, cells = fit.data, _watched(fit.data)
     names = [data.name_cell(cell) for cell in cells]
     groups = {"observed_data": xr.Dataset({"prediction": ("cell", data.values_at(cells))}, {"cell": names})}
-    for place, (share, part) in enumerate(plain_parts(fit)):
+    for place, (share, part) in enumerate(fit.parts):
         numbers = _numbers(part, cells)
         chains, draws = numbers["prediction"].shape[:2]
         groups["posterior" if place == 0 else f"posterior_{place + 1}"] = xr.Dataset(
@@ -88,7 +87,7 @@ def _numbers(part: Fit, cells: Cells) -> dict[str, Floats]:
         name for name, value in part.draws[0].items() if np.ndim(value) == 0 and name not in _BOOKKEEPING
     ]
     numbers = {name: np.array([draw[name] for draw in part.draws]) for name in names}
-    means = law_of(part, cells).mean()
+    means = part.law(cells).mean()
     if means.ndim == 3:
         means = means[:, np.arange(len(cells)), means.mean(axis=0).argmax(axis=1)]
     return {name: values[_by_chain(part)] for name, values in (numbers | {"prediction": means}).items()}
@@ -114,8 +113,8 @@ def _sampling_noise(fit: Fit, cells: Cells) -> float:
     """The variance of the pooled means from one seed to the next, over that of the values around them."""
     wobble: Any = 0.0
     spread: Any = 0.0
-    for share, part in plain_parts(fit):
-        law, chains = law_of(part, cells), _by_chain(part)
+    for share, part in fit.parts:
+        law, chains = part.law(cells), _by_chain(part)
         if len(chains) == 1:
             return np.nan
         means = law.mean()

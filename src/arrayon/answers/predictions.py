@@ -10,12 +10,11 @@ from scipy import special
 
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.laws import Law, NumericLaw
+from arrayon.likelihoods.laws import Bernoulli, Categorical, Law, NumericLaw
 from arrayon.models.contract import Draw, Structure, batches
 
 _BISECTIONS = 40
 _WIDENINGS = 200
-_LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ class Fit:
     def mean_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
         """Quantiles of each cell's mean, a row a level."""
         return np.concatenate(
-            [np.quantile(law.mean(), levels, axis=0) for _, law in self._laws(cells)], axis=1
+            [np.quantile(law.mean(), levels, axis=0) for _, law in self.laws(cells)], axis=1
         )
 
     def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
@@ -81,23 +80,27 @@ class Fit:
 
     def resampled(self, count: int) -> "Fit":
         """The same fit with `count` evenly spaced draws."""
-        return replace(self, draws=[self.draws[place * len(self.draws) // count] for place in range(count)])
+        places = (2 * np.arange(count) + 1) * len(self.draws) // (2 * count)
+        return replace(self, draws=[self.draws[place] for place in places])
 
-    def _laws(self, cells: Cells) -> Iterator[tuple[slice, Law]]:
+    def thinned(self, most: int) -> "Fit":
+        """A quicker, rougher copy, in which no part has more than `most` draws."""
+        if self.members:
+            return replace(self, members=tuple(member.thinned(most) for member in self.members))
+        return self.resampled(min(most, len(self.draws)))
+
+    def laws(self, cells: Cells) -> Iterator[tuple[slice, Law]]:
+        """`law` for runs of the cells that are short enough to hold."""
         for rows in batches(self.data, range(self.n_laws), cells):
             yield rows, self.law(cells[rows])
 
     def _numeric(self, cells: Cells) -> Iterator[tuple[slice, NumericLaw]]:
-        return cast(Iterator[tuple[slice, NumericLaw]], self._laws(cells))
+        return cast(Iterator[tuple[slice, NumericLaw]], self.laws(cells))
 
 
 def log_probability(predicted: Floats, values: Floats) -> Floats:
     """Of binary values given each one's chance of 1, or of categories given a row of chances for each."""
-    if predicted.ndim == 2:
-        chance = predicted[np.arange(len(values)), values.astype(np.intp)]
-    else:
-        chance = np.where(values == 1, predicted, 1 - predicted)
-    return np.log(np.maximum(chance, _LEAST_PROBABILITY))
+    return (Categorical if predicted.ndim == 2 else Bernoulli)(predicted).log_density(values)
 
 
 def _quantile(law: NumericLaw, level: float, whole: bool) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from arrayon.arrays import Bools, Cells, Floats, Ints
+from arrayon.arrays import Bools, Cells, Floats, Ints, Rng
 from arrayon.data.labels import text_index
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
@@ -58,10 +58,19 @@ class Region:
         """Each undirected pair as it is stored, or turned if only that puts it inside."""
         cells = self.data.canonical(cells)
         return (
-            np.where(self._spans(cells)[:, None], cells, mirrored(self.data, cells))
+            np.where(self._spans(cells)[:, None], cells, self.data.mirrored(cells))
             if self.data.undirected
             else cells
         )
+
+    def moved_in(self, cells: Cells, rng: Rng) -> Cells:
+        """The cells, with a random member in the place of each entity that is outside."""
+        cells = self.oriented(cells)
+        for axis, entities in enumerate(self.members):
+            if len(entities) < self.data.shape[axis]:
+                outside = ~np.isin(cells[:, axis], entities)
+                cells[outside, axis] = rng.choice(entities, outside.sum())
+        return cells
 
     def _spans(self, cells: Cells) -> Bools:
         inside = np.ones(len(cells), bool)
@@ -71,23 +80,10 @@ class Region:
         return inside
 
 
-def mirrored(data: RelationalArray, cells: Cells) -> Cells:
-    """A copy of the cells with their two shared entities swapped."""
-    turned = cells.copy()
-    if data.shared is not None:
-        turned[:, data.shared] = cells[:, data.shared[::-1]]
-    return turned
-
-
 def are_loops(data: RelationalArray, cells: Cells) -> Bools:
     if data.shared is None:
         return np.zeros(len(cells), bool)
     return cells[:, data.shared[0]] == cells[:, data.shared[1]]
-
-
-def ends_of(data: RelationalArray, axis: int) -> tuple[int, ...]:
-    """The axes on which this axis's entities stand."""
-    return data.shared if data.shared and axis in data.shared else (axis,)
 
 
 def cell_keys(data: RelationalArray, cells: Cells) -> Ints:
@@ -97,15 +93,15 @@ def cell_keys(data: RelationalArray, cells: Cells) -> Ints:
 
 def best_cells(
     data: RelationalArray, chunks: Iterable[Cells], score: Callable[[Cells], Floats], count: int
-) -> Cells:
-    """The cells of highest score, best first. `score` gives a row for each key, the deciding key last."""
-    best, keys = data.cells[:0], []
+) -> tuple[Cells, Floats]:
+    """The cells of highest score, best first, and their keys. `score` gives two rows, the deciding one last."""
+    best, keys = data.cells[:0], np.empty((2, 0))
     for cells in chunks:
         if len(cells):
-            best, joined = np.concatenate([best, cells]), np.hstack([*keys, np.atleast_2d(score(cells))])
+            best, joined = np.concatenate([best, cells]), np.hstack([keys, score(cells)])
             rows = top_rows(joined, count)
-            best, keys = best[rows], [joined[:, rows]]
-    return best
+            best, keys = best[rows], joined[:, rows]
+    return best, keys
 
 
 def top_rows(keys: Floats, count: int) -> Ints:

@@ -61,7 +61,9 @@ class SortedBoxes:
     def grid_sums(self, ledger: Ledger, marks: Sequence[Ints]) -> Floats:
         """The statistics between any marks, along a last axis."""
         shape = [len(own) - 1 for own in marks]
-        sums = _sum_by(self._places(ledger.cells, marks), ledger.entries, math.prod(shape)).reshape(*shape, -1)
+        sums = _sum_by(self._places(ledger.cells, marks), ledger.entries, math.prod(shape)).reshape(
+            *shape, -1
+        )
         sums[..., 0] += ledger.background * self._volumes(marks)
         return sums
 
@@ -90,7 +92,9 @@ class SortedBoxes:
         rows, step = self._entity_sums(ledger, axis), max(1, _BATCH_SCORES // len(common))
         weights = weights.transpose(2, 0, 1).reshape(-1, len(common))
         starts = range(0, rows.shape[0], step)
-        return np.concatenate([(rows[start : start + step] @ weights + common).argmax(axis=1) for start in starts])
+        return np.concatenate(
+            [(rows[start : start + step] @ weights + common).argmax(axis=1) for start in starts]
+        )
 
     def _entity_sums(self, ledger: Ledger, axis: int) -> sparse.csr_array:
         """A row an entity, and a column for each statistic in each place of the other axes' grid."""
@@ -100,7 +104,9 @@ class SortedBoxes:
         entities, columns = [], []
         for end in self.twins(axis):
             source = [axis if other == end else other for other in range(len(intervals)) if other != axis]
-            places = np.ravel_multi_index([intervals[other][ledger.cells[:, other]] for other in source], shape)
+            places = np.ravel_multi_index(
+                [intervals[other][ledger.cells[:, other]] for other in source], shape
+            )
             entities.append(ledger.cells[cell, end])
             columns.append(statistic * size + places[cell])
         values = np.tile(ledger.entries[cell, statistic], len(entities))
@@ -112,7 +118,9 @@ class SortedBoxes:
         if not self.tied:
             return self.owners
         places = np.indices(self.owners.shape, sparse=True)
-        return np.where(places[min(self.tied)] <= places[max(self.tied)], self.owners, self.owners.swapaxes(*self.tied))
+        return np.where(
+            places[min(self.tied)] <= places[max(self.tied)], self.owners, self.owners.swapaxes(*self.tied)
+        )
 
     def _intervals(self, axis: int, marks: Ints) -> Ints:
         intervals = np.empty(len(self.orders[axis]), np.int32)

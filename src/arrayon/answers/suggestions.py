@@ -1,31 +1,87 @@
 """The likeliest links that the data does not have."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from arrayon.answers.candidates import search_cells
 from arrayon.answers.predictions import Fit
-from arrayon.answers.selection import Region, Where, are_loops, best_cells, cell_keys
+from arrayon.answers.selection import Region, Where, are_loops, best_cells, cell_keys, top_rows
 from arrayon.answers.tables import cell_table
-from arrayon.arrays import Cells, Floats
+from arrayon.arrays import Bools, Cells, Floats
+from arrayon.data import network
 from arrayon.data.lookup import find_cells
+from arrayon.data.network import Network
+from arrayon.data.relational import RelationalArray
+
+MOST_TRIED_CELLS = 2_000_000
+_SEARCH_DRAWS = 8
+_SPARE_FINALISTS = 20_000
 
 
 def suggest(fit: Fit, k: int = 20, where: Where = None, exclude: Any = None) -> pd.DataFrame:
-    """Labels, `status` and `mean`, best first. `attrs["approximate"]` says whether cells were left untried."""
+    """Labels, `status` and `mean`, best first. `attrs["approximate"]` says if cells were left untried."""
     data, region = fit.data, Region.of(fit.data, where)
-    known = cell_keys(data, find_cells(data, [] if exclude is None else exclude))
+    known = find_cells(data, [] if exclude is None else exclude, unknown="keep")
+    excluded = cell_keys(data, known[(known >= 0).all(axis=1)])
+
+    def are_open(cells: Cells) -> Bools:
+        return (
+            _lack_a_link(data, cells) & ~are_loops(data, cells) & ~np.isin(cell_keys(data, cells), excluded)
+        )
+
+    count, approximate = 2 * k + _SPARE_FINALISTS, region.volume > MOST_TRIED_CELLS
+    chunks: Iterable[Cells] = (cells[are_open(cells)] for cells in region.chunks())
+    if approximate:
+        chunks = [search_cells(fit, region, are_open, _scorer(fit.thinned(_SEARCH_DRAWS)), count)]
+    cells, keys = best_cells(data, chunks, _scorer(fit), count)
+    if Network.exists(data) and len(cells):
+        paths = Network(data).paths(cells)
+        nearness = paths[:, network.LINKED] + paths[:, network.RESOURCES] + paths[:, network.THREE_STEPS]
+        cells = cells[top_rows(np.array([keys[0], nearness, keys[1]]), k)]
+    table = cell_table(data, cells[:k], _columns(fit, cells[:k]))
+    table.attrs["approximate"] = approximate
+    return table
+
+
+def _lack_a_link(data: RelationalArray, cells: Cells) -> Bools:
+    values = data.values_at(cells)
+    return np.isnan(values) | (values == _nothing(data))
+
+
+def _nothing(data: RelationalArray) -> float:
+    """The stored value that means no link, or NaN if every value is one."""
+    if data.unlisted == "zero" or data.kind in ("binary", "count"):
+        return 0
+    return data.categories.index("0") if "0" in data.categories else np.nan
+
+
+def _scorer(fit: Fit) -> Callable[[Cells], Floats]:
+    """The mean decides. The cells of a block tie in that, and then busier entities come first."""
+    data = fit.data
+    linked = data.cells[data.values != _nothing(data)]
+    if data.undirected:
+        linked = np.concatenate([linked, data.mirrored(linked)])
+    degrees = [np.log1p(np.bincount(linked[:, axis], minlength=size)) for axis, size in enumerate(data.shape)]
 
     def score(cells: Cells) -> Floats:
+        busy = sum(own[cells[:, axis]] for axis, own in enumerate(degrees))
         mean = fit.mean(cells)
-        return 1 - mean[:, 0] if mean.ndim == 2 else mean
+        return np.array([busy, _chances_of_links(data, mean).max(axis=1) if data.categories else mean])
 
-    chunks = (
-        c[(np.nan_to_num(data.values_at(c)) == 0) & ~are_loops(data, c) & ~np.isin(cell_keys(data, c), known)]
-        for c, _ in zip(region.chunks(), range(2), strict=False)
-    )
-    cells = best_cells(data, chunks, score, k)
-    table = cell_table(data, cells, {"status": data.status(cells), "mean": score(cells)})
-    table.attrs["approximate"] = region.volume > 2_000_000
-    return table
+    return score
+
+
+def _chances_of_links(data: RelationalArray, chances: Floats) -> Floats:
+    return chances * (np.arange(len(data.categories)) != _nothing(data))
+
+
+def _columns(fit: Fit, cells: Cells) -> dict[str, Any]:
+    data, mean = fit.data, fit.mean(cells)
+    if not data.categories:
+        return {"status": data.status(cells), "mean": mean}
+    chances = _chances_of_links(data, mean)
+    likeliest = np.array(data.categories, object)[chances.argmax(axis=1)]
+    return {"status": data.status(cells), "likeliest": likeliest, "mean": chances.max(axis=1)}

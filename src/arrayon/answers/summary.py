@@ -74,7 +74,9 @@ def _draws(likelihood: BlockLikelihood, statistics: Floats, observed: Ledger, rn
     return draws
 
 
-def _figures(data: RelationalArray, likelihood: BlockLikelihood, draws: list[Draw], rng: Rng) -> dict[str, Any]:
+def _figures(
+    data: RelationalArray, likelihood: BlockLikelihood, draws: list[Draw], rng: Rng
+) -> dict[str, Any]:
     statistics, priors = draws[0]["statistics"], [likelihood.prior(draw["hyper"]) for draw in draws]
     mean = np.mean([likelihood.means(prior, statistics) for prior in priors], axis=0)
     sampled = [likelihood.draw_parameters(prior, statistics, rng) for prior in priors * _PARAMETERS_A_DRAW]

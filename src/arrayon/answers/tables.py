@@ -25,10 +25,10 @@ def labelled_table(data: RelationalArray, labels: Sequence[Any], columns: dict[s
     return pd.DataFrame(table)
 
 
-def prediction_table(fit: Fit, cells: Cells, level: float) -> pd.DataFrame:
+def prediction_columns(fit: Fit, cells: Cells, level: float) -> dict[str, Any]:
     ends = [(1 - level) / 2, (1 + level) / 2]
     mean, (low, high) = fit.mean(cells), fit.mean_quantiles(cells, ends)
-    columns: dict[str, Any] = {"status": fit.data.status(cells)}
+    columns: dict[str, Any] = {}
     if fit.data.kind == "categorical":
         columns["likeliest"] = np.array(fit.data.categories, object)[mean.argmax(axis=1)]
         for k, category in enumerate(fit.data.categories):
@@ -38,4 +38,4 @@ def prediction_table(fit: Fit, cells: Cells, level: float) -> pd.DataFrame:
         columns |= {"mean": mean, "mean_low": low, "mean_high": high}
     if fit.numeric:
         columns["value_low"], columns["value_high"] = fit.value_quantiles(cells, ends)
-    return cell_table(fit.data, cells, columns)
+    return columns

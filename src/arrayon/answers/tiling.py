@@ -37,7 +37,14 @@ class Tiling(NamedTuple):
 
 
 def anneal(
-    table: Floats, boxes: Ints, prior: BlockPrior, most: int, prices: Floats, heat: float, steps: int, rng: Rng
+    table: Floats,
+    boxes: Ints,
+    prior: BlockPrior,
+    most: int,
+    prices: Floats,
+    heat: float,
+    steps: int,
+    rng: Rng,
 ) -> Ints:
     """The best partition of at most `most` boxes that is met, starting from `boxes`.
 
@@ -49,13 +56,22 @@ def anneal(
     strides = np.array([math.prod(table.shape[axis + 1 : -1]) for axis in range(table.ndim - 1)])
     scores, doomed = np.zeros(len(room)), np.zeros(len(room), np.int64)
     sums = table.reshape(-1, width)
-    tiling = Tiling(sums, strides, room, scores, room.copy(), room.copy(), scores.copy(), doomed, np.zeros(width))
+    tiling = Tiling(
+        sums, strides, room, scores, room.copy(), room.copy(), scores.copy(), doomed, np.zeros(width)
+    )
     return tiling.best[: _anneal(tiling, len(boxes), prior, int(most), prices, heat, steps, rng)]
 
 
 @kernel
 def _anneal(
-    tiling: Tiling, count: int, prior: BlockPrior, most: int, prices: Floats, heat: float, steps: int, rng: Rng
+    tiling: Tiling,
+    count: int,
+    prior: BlockPrior,
+    most: int,
+    prices: Floats,
+    heat: float,
+    steps: int,
+    rng: Rng,
 ) -> int:
     for box in range(count):
         tiling.scores[box] = _score(tiling, prior, tiling.boxes[box])

@@ -1,24 +1,34 @@
 """A fit as users hold it: questions and answers in their own labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from arrayon.answers import clusters, diagnostics, extension, imputation, suggestions, summary, surprises
+from arrayon.answers.population import OTHER_UNKNOWN, PopulationFit
 from arrayon.answers.predictions import Fit
-from arrayon.answers.tables import prediction_table
+from arrayon.answers.selection import Where
+from arrayon.answers.tables import labelled_table, prediction_columns
 from arrayon.api import catalogue, saving
-from arrayon.arrays import Floats
-from arrayon.data.lookup import find_cells, find_values
-from arrayon.data.relational import RelationalArray
-from arrayon.errors import ArrayonError, check_probability
+from arrayon.arrays import Cells, Floats
+from arrayon.data.lookup import cell_labels, find_cells, find_values
+from arrayon.data.relational import RelationalArray, Unlisted
+from arrayon.errors import ArrayonError, check_choice, check_probability, check_whole
+from arrayon.evaluation.scores import HeldOut
+from arrayon.evaluation.stack_fit import StackFit
 from arrayon.models.contract import Draw, Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from xarray import DataTree
+
+Unknown = Literal["error", "prior"]
+MAX_LISTED = 1_000_000
 
 
 class Posterior:
@@ -42,7 +52,8 @@ class Posterior:
 
     @property
     def draws(self) -> Sequence[Draw]:
-        return self.fit.draws
+        """For a stack, those of its heaviest member."""
+        return self.fit.parts[0][1].draws
 
     @property
     def traces(self) -> pd.DataFrame:
@@ -50,23 +61,73 @@ class Posterior:
         names = [name for name, value in self.draws[0].items() if np.ndim(value) == 0]
         return pd.DataFrame({name: [draw[name] for draw in self.draws] for name in names})
 
-    def predict(self, cells: Any) -> Floats:
-        """Each cell's chance of 1, or its mean. For categorical data, a column for each category."""
-        return self.fit.mean(find_cells(self.data, cells))
+    @property
+    def members(self) -> dict[str, "Posterior"]:
+        """The fits that a stack is made of, by name, heaviest first. A plain fit has none."""
+        return {catalogue.name_of(own.model): Posterior(own, self.settings) for own in self.fit.members}
 
-    def predict_frame(self, cells: Any, level: float = 0.9) -> pd.DataFrame:
+    def contributions(self) -> pd.DataFrame:
+        """For a stack: each part's share, and its log-loss on training cells that were hidden from it."""
+        if not isinstance(self.fit, StackFit):
+            raise ArrayonError(f"The model {self._name} is not a stack, so it has no parts.")
+        return self.fit.contributions()
+
+    def predict(self, cells: Any, *, unknown: Unknown = "error") -> Floats:
+        """Each cell's chance of 1, or its mean. For categorical data, a column for each category.
+
+        With `unknown="prior"`, a label that the fit never saw gets the average over the known entities.
+        """
+        return self._answer(self._find(cells, unknown), lambda fit, some: {"mean": fit.mean(some)})["mean"]
+
+    def predict_frame(self, cells: Any, level: float = 0.9, *, unknown: Unknown = "error") -> pd.DataFrame:
         """The cells' labels, status in training, mean, and central intervals that hold `level`.
 
         `mean_low` and `mean_high` bound the cell's mean. For counts and real values, `value_low` and
         `value_high` bound a new value.
         """
         check_probability("level", level, ends=False)
-        return prediction_table(self.fit, find_cells(self.data, cells), level)
+        cells = list(cells) if hasattr(cells, "__next__") else cells
+        found = self._find(cells, unknown)
+        status = np.where((found < 0).any(axis=1), "unobserved", self.data.status(np.maximum(found, 0)))
+        columns = self._answer(found, lambda fit, some: prediction_columns(fit, some, level))
+        return labelled_table(self.data, cell_labels(self.data, cells), {"status": status, **columns})
 
     def log_predictive(self, cells: Any, values: Any) -> Floats:
         """The log probability, or log density, of a value in each cell."""
         found = find_cells(self.data, cells)
         return self.fit.log_predictive(found, find_values(self.data, found, values))
+
+    def impute(self) -> Any:
+        """The data as it came (an array, a matrix or a long table), with each unobserved cell's mean.
+
+        Categorical data gets the likeliest category.
+        """
+        return imputation.impute(self.fit)
+
+    def suggest(self, k: int = 20, where: Where = None, exclude: Any = None) -> pd.DataFrame:
+        """The likeliest links that the data lacks. `attrs["approximate"]` says if cells were left untried.
+
+        Args:
+            k: How many.
+            where: For some axes, a label or a list of them, such as `{"head": "ann"}`.
+            exclude: Cells that are known already.
+        """
+        check_whole("k", k, 1, MAX_LISTED)
+        return suggestions.suggest(self.fit, k, where, exclude)
+
+    def surprises(self, k: int = 20, where: Where = None) -> pd.DataFrame:
+        """The observed cells that the rest of the data makes least likely, with what it would expect."""
+        check_whole("k", k, 1, MAX_LISTED)
+        return surprises.surprises(self.fit, k, where)
+
+    def blocks(self, max_blocks: int = 30) -> pd.DataFrame:
+        """One partition that sums up the fit: a row a block, the most telling first."""
+        check_whole("max_blocks", max_blocks, 1, summary.MAX_BLOCKS)
+        return summary.summarise(self.fit, max_blocks).table
+
+    def clusters(self, axis: int | str) -> pd.DataFrame:
+        """By label, each entity's `cluster` and the `certainty` of that."""
+        return clusters.clusters(self.fit, axis)
 
     def order(self, axis: int | str) -> pd.Index:
         """An axis's labels, sorted so that similar entities are neighbours."""
@@ -78,25 +139,82 @@ class Posterior:
         axis = self.data.axis(axis)
         embeddings = self.fit.structure.embeddings
         if embeddings is None or embeddings[axis] is None:
-            name = catalogue.name_of(self.model)
-            raise ArrayonError(f"The model {name} gives axis {self.data.axes[axis]!r} no embedding.")
+            raise ArrayonError(f"The model {self._name} gives axis {self.data.axes[axis]!r} no embedding.")
         return pd.DataFrame(embeddings[axis], index=self.data.labels[axis].rename(self.data.axes[axis]))
+
+    def extend(self, cells: Any, values: Any = None, *, unlisted: Unlisted | None = None) -> "Posterior":
+        """A posterior that also knows new entities, from some of their cells and without a refit.
+
+        Args:
+            cells: Each has a label that the fit never saw. A last column may hold the values.
+            values: One for each cell. For binary data, cells without values are ones.
+            unlisted: Whether the new entities' other cells are "zero" or "missing". By default they are
+                zero only if the data was a list of links and no zero is given here.
+        """
+        return Posterior(extension.extend(self.fit, cells, values, unlisted), self.settings)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """How well the chains agree. `attrs["verdict"]` says whether the predictions are stable."""
+        return diagnostics.diagnostics(self.fit, catalogue.name_of)
+
+    def to_datatree(self) -> "DataTree":
+        """The traces and some cells' predictions, in ArviZ's layout."""
+        return diagnostics.to_datatree(self.fit, catalogue.name_of)
 
     def plot(self, layers: Sequence[Any] | None = None) -> "Figure":
         """The array sorted, with its blocks or beside its surface. `layers` picks slices of a third axis."""
         from arrayon.report.sorted_array import plot_sorted  # matplotlib is slow to import
 
-        return plot_sorted(self.data, self.fit.structure, catalogue.name_of(self.model), layers)
+        return plot_sorted(self.data, self.fit.structure, self._name, layers)
+
+    def report(
+        self, path: str | PathLike[str], holdout: HeldOut | None = None, *, title: str | None = None
+    ) -> None:
+        """Write one HTML page that works offline. `holdout` adds the scores that `arrayon.hold_out` gave."""
+        from arrayon.report.page import write_report  # so is Plotly
+
+        write_report(
+            path, self.fit, self._name, self.settings, holdout, title=title, name_of=catalogue.name_of
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the data and the draws to a netCDF file, which `arrayon.load` opens."""
         saving.save(Path(path), self.fit, self.settings)
 
     def __repr__(self) -> str:
-        chains = len({draw["chain"] for draw in self.draws})
-        name = catalogue.name_of(self.model)
-        return (
-            f"<Posterior of {name}: {len(self.draws):,} draws from {chains} chains; {self.data.describe()}>"
-        )
+        parts = [
+            f"  {catalogue.name_of(part.model)}: {len(part.draws):,} draws from "
+            f"{len({draw['chain'] for draw in part.draws})} chains" + f", share {share:.0%}" * (share < 1)
+            for share, part in self.fit.parts
+        ]
+        return "\n".join([f"Posterior of {self._name}", f"  data: {self.data.describe()}", *parts])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    @property
+    def _name(self) -> str:
+        return catalogue.name_of(self.model)
+
+    def _find(self, cells: Any, unknown: Unknown) -> Cells:
+        check_choice("unknown", unknown, ("error", "prior"))
+        if unknown == "error":
+            return find_cells(self.data, cells)
+        labels = cell_labels(self.data, cells)
+        found = find_cells(self.data, np.column_stack(labels), unknown="keep")
+        if self.data.shared is not None:
+            first, second = self.data.shared
+            found[(found[:, second] < 0) & (labels[first] != labels[second]), second] = OTHER_UNKNOWN
+        return found
+
+    def _answer(self, cells: Cells, ask: Callable[[Fit, Cells], dict[str, Any]]) -> dict[str, Any]:
+        """The fit answers for known labels, and the population for the others."""
+        new = (cells < 0).any(axis=1)
+        known = ask(self.fit, cells[~new])
+        if not new.any():
+            return known
+        others, places = ask(PopulationFit.of(self.fit), cells[new]), new.argsort(kind="stable").argsort()
+        return {name: np.concatenate([known[name], others[name]])[places] for name in known}
 
 
 def load(path: str | PathLike[str]) -> Posterior:

@@ -43,7 +43,14 @@ def predict(
 
 def impute(fit: FitFile, json: Json = False) -> None:
     """Write the data with its unobserved cells filled in."""
-    show(_open(fit).impute(), json)
+    from arrayon.answers import imputation
+
+    fitted = _open(fit).fit
+    if fitted.data.ndim > 2 or fitted.data.layout == "long":
+        show(imputation.impute(fitted, "long"), json)
+    else:
+        matrix = imputation.impute(fitted, "matrix")
+        show(matrix.rename_axis("").reset_index(allow_duplicates=True), json)
 
 
 def suggest(
@@ -99,7 +106,7 @@ def clusters(
 
     posterior = _open(fit)
     data = posterior.data
-    repeated = data.shared[1] if data.shared and data.undirected else None
+    repeated = data.shared[1] if data.shared else None
     names = [name for place, name in enumerate(data.axes) if place != repeated]
     wanted = names if axis is None else [data.axes[data.axis(_axis(axis, posterior))]]
     show(
@@ -111,7 +118,7 @@ def clusters(
 def diagnostics(fit: FitFile, json: Json = False) -> None:
     """Show how well the chains agree, and whether the predictions are stable."""
     table = _open(fit).diagnostics()
-    show(table.reset_index(), json)
+    show(table, json)
     note(table.attrs["verdict"])
 
 

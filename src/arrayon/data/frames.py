@@ -1,5 +1,6 @@
 """pandas and xarray objects."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,8 @@ def frame_listing(frame: pd.DataFrame, options: Options) -> Listing:
 def data_array_listing(source: Any, options: Options) -> Listing:
     labels = [text_index(source.indexes[dim]) if dim in source.indexes else None for dim in source.dims]
     axes = [str(dim) for dim in source.dims]
-    return dense_listing(source.to_numpy(), options, labels, axes if len(set(axes)) == len(axes) else ())
+    listing = dense_listing(source.to_numpy(), options, labels, axes if len(set(axes)) == len(axes) else ())
+    return replace(listing, layout="xarray")
 
 
 def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
@@ -53,7 +55,7 @@ def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
         return f"row {as_text(frame.index[row])!r}, column {as_text(frame.columns[column])!r}"
 
     listing = dense_listing(grid, options, labels, axes if len(set(axes)) == 2 else (), place)
-    return with_axis_names(listing, options)
+    return with_axis_names(replace(listing, layout="matrix"), options)
 
 
 def _sample(frame: pd.DataFrame) -> np.ndarray:

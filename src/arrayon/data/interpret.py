@@ -138,6 +138,7 @@ def _store(listing: Listing, options: Options, self_loops: bool, complete: bool)
         undirected=bool(listing.undirected),
         self_loops=self_loops,
         zeros_given=zeros_given,
+        layout=listing.layout,
     )
     _check_informative(data)
     return data

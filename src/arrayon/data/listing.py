@@ -11,7 +11,7 @@ import pandas as pd
 from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.labels import Place
 from arrayon.data.options import Options
-from arrayon.data.relational import MAX_ENUMERATED_CELLS, Unlisted
+from arrayon.data.relational import MAX_ENUMERATED_CELLS, SourceLayout, Unlisted
 from arrayon.data.values import read_values
 from arrayon.errors import ArrayonError
 
@@ -40,6 +40,7 @@ class Listing:
     undirected: bool | None = None
     place: Place | None = None
     """Where a cell stands in the source, for as long as the cells are the source's."""
+    layout: SourceLayout = "long"
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -125,6 +126,7 @@ def dense_listing(
         unlisted="zero",
         named=bool(axes),
         labelled=all(own is not None for own in given),
+        layout="numpy" if all(own is None for own in given) else "matrix" if grid.ndim == 2 else "xarray",
     )
 
 

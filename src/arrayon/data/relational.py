@@ -13,6 +13,7 @@ from arrayon.errors import ArrayonError, check_choice, near_matches
 
 Kind = Literal["binary", "categorical", "count", "real"]
 Unlisted = Literal["zero", "missing"]
+SourceLayout = Literal["long", "matrix", "numpy", "xarray"]
 
 MAX_CATEGORIES = 256
 MAX_ENUMERATED_CELLS = 200_000_000
@@ -48,6 +49,8 @@ class RelationalArray:
     """Whether the diagonal of the shared axes can be observed."""
     zeros_given: bool = False
     """Whether the source spelled out the zeros that are left unlisted here to save memory."""
+    layout: SourceLayout = "long"
+    """How the source was laid out, so that it can be handed back in that form."""
 
     def __post_init__(self) -> None:
         self._check_axes()
@@ -104,6 +107,14 @@ class RelationalArray:
             hint = near_matches(unknown, self.labels[axis])
             raise ArrayonError(f"Unknown label {unknown!r} on axis {self.axes[axis]!r}.{hint}")
         return found
+
+    def ends_of(self, axis: int) -> tuple[int, ...]:
+        """The axes on which this axis's entities stand."""
+        return self.shared if self.shared and axis in self.shared else (axis,)
+
+    def has_mass(self, values: Floats) -> Bools:
+        """Whether each value has a probability of its own, and not only a density."""
+        return (self.kind != "real") | ((values == 0) & (self.unlisted == "zero"))
 
     def name_cell(self, cell: Ints) -> str:
         return str(tuple(labels[position] for labels, position in zip(self.labels, cell, strict=True)))

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from arrayon.arrays import Cells, Floats, Ints
+from arrayon.data import network
+from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
-from arrayon.evaluation import network
-from arrayon.evaluation.network import Network
 
 _MOST_RULE_LAYERS = 2000
 _FLOOR = 1e-4

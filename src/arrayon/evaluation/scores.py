@@ -44,7 +44,7 @@ def score(fit: Fit, cells: Cells, values: Floats, weights: Floats | None = None)
 
 
 def precision_at_k(fit: Fit, whole: RelationalArray) -> tuple[int, float, float]:
-    """For a fit to `whole` with some nonzeros made zero: k, and the share of those among its top k suggestions.
+    """For a fit to `whole` with some nonzeros made zero: k, and their share of its top k suggestions.
 
     The last number is the share among all candidates, which is what guessing would get.
     """
@@ -98,6 +98,5 @@ def _assess(
 
 def _ranks(fit: Fit, cells: Cells, values: Floats, log_density: Floats) -> Floats:
     """A value that has mass of its own is placed at random within it."""
-    has_mass = (fit.data.kind == "count") | ((values == 0) & (fit.data.unlisted == "zero"))
-    mass = np.exp(np.where(has_mass, log_density, -np.inf))
+    mass = np.exp(np.where(fit.data.has_mass(values), log_density, -np.inf))
     return fit.cdf(cells, values) - mass * np.random.default_rng(0).random(len(values))

@@ -10,11 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from arrayon.arrays import Bools, Cells, Floats, Rng
-from arrayon.data import folds
+from arrayon.data import folds, network
 from arrayon.data.folds import Split
+from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
-from arrayon.evaluation import network
-from arrayon.evaluation.network import Network
 
 _MOST_MASKED_CELLS = 4_000_000
 _MOST_SCORED_NONZEROS = 50_000

@@ -13,6 +13,8 @@ from scipy import special
 
 from arrayon.arrays import Floats, Rng
 
+_LEAST_PROBABILITY = 1e-15
+
 
 class Law(ABC):
     @abstractmethod
@@ -22,12 +24,12 @@ class Law(ABC):
     @abstractmethod
     def sample(self, rng: Rng) -> Floats: ...
 
+    @abstractmethod
+    def log_density(self, values: Floats) -> Floats: ...
+
 
 class NumericLaw(Law):
     """A law of counts or real values, whose mean does not say all about it."""
-
-    @abstractmethod
-    def log_density(self, values: Floats) -> Floats: ...
 
     @abstractmethod
     def cdf(self, values: Floats) -> Floats: ...
@@ -43,6 +45,9 @@ class Bernoulli(Law):
     def sample(self, rng: Rng) -> Floats:
         return (rng.random(self.probability.shape) < self.probability).astype(float)
 
+    def log_density(self, values: Floats) -> Floats:
+        return _log(np.where(values == 1, self.probability, 1 - self.probability))
+
 
 @dataclass(frozen=True)
 class Categorical(Law):
@@ -54,6 +59,13 @@ class Categorical(Law):
     def sample(self, rng: Rng) -> Floats:
         edges = self.probabilities[..., :-1].cumsum(axis=-1)
         return (rng.random((*edges.shape[:-1], 1)) >= edges).sum(axis=-1).astype(float)
+
+    def log_density(self, values: Floats) -> Floats:
+        return _log(self.probabilities[..., np.arange(len(values)), values.astype(np.intp)])
+
+
+def _log(chances: Floats) -> Floats:
+    return np.log(np.maximum(chances, _LEAST_PROBABILITY))
 
 
 @dataclass(frozen=True)

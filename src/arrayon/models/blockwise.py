@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from arrayon.likelihoods import conjugate
 from arrayon.likelihoods.blocks import BlockLikelihood
 from arrayon.likelihoods.conjugate import BlockPrior
 from arrayon.likelihoods.laws import Law
+from arrayon.likelihoods.units import Units
 from arrayon.models.contract import Draw, Model
+from arrayon.models.newcomers import Kin
 
 
 class BlockModel(Model):
@@ -21,9 +24,17 @@ class BlockModel(Model):
     def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
         """Each cell's row in the draw's `statistics`."""
 
+    def copy_entities(self, data: RelationalArray, draw: Draw, donors: Sequence[Ints]) -> Draw:
+        """The fields that change when each axis gains copies of some of its entities."""
+        return {}
+
+    def grow(self, data: RelationalArray, draw: Draw, kin: Kin) -> Draw:
+        copied = self.copy_entities(data, draw, [blend.donors for blend in kin])
+        return {"units": np.array(Units.of(data)), **draw, **copied}
+
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
         # Blocks' exact means, which have none of the noise of sampled parameters.
-        likelihood = BlockLikelihood.of(data)
+        likelihood = _likelihood(data, draws[0])
         total = np.zeros((len(cells), len(data.categories)) if data.categories else len(cells))
         for draw in draws:
             means = likelihood.means(likelihood.prior(draw["hyper"]), draw["statistics"])
@@ -31,7 +42,7 @@ class BlockModel(Model):
         return total / len(draws)
 
     def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
-        likelihood = BlockLikelihood.of(data)
+        likelihood = _likelihood(data, draws[0])
         parameters = []
         for number, draw in enumerate(draws):
             # Seeded by the draw, so that a cell's answer does not depend on which others are asked.
@@ -39,6 +50,12 @@ class BlockModel(Model):
             blocks = likelihood.draw_parameters(likelihood.prior(draw["hyper"]), draw["statistics"], rng)
             parameters.append(blocks[self.locate(data, draw, cells)])
         return likelihood.law(parameters)
+
+
+def _likelihood(data: RelationalArray, draw: Draw) -> BlockLikelihood:
+    """A grown draw's statistics are in the units of the data that it was fitted to."""
+    likelihood = BlockLikelihood.of(data)
+    return replace(likelihood, units=Units(*draw["units"])) if "units" in draw else likelihood
 
 
 def record_blocks(prior: BlockPrior, statistics: Floats, levels: Floats) -> Draw:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Sized
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import Law
+from arrayon.models.newcomers import Arrivals, Kin, find_donors
 
 Draw: TypeAlias = Mapping[str, Any]
 """Named arrays and numbers. Every draw of a fit has the same names; an array's shape may vary.
@@ -91,6 +93,19 @@ class Model(ABC):
 
     @abstractmethod
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure: ...
+
+    @abstractmethod
+    def grow(self, data: RelationalArray, draw: Draw, kin: Kin) -> Draw:
+        """The same draw for an array that has new entities at the ends of its axes."""
+
+    def find_kin(self, arrivals: Arrivals, draw: Draw, rng: Rng) -> Kin:
+        """Draw what new entities are like, given their cells. By default each copies a known one."""
+        known = arrivals.known
+        return find_donors(partial(self.law, known, [draw]), arrivals, self.tied_axes(known), rng)
+
+    def tied_axes(self, data: RelationalArray) -> tuple[int, ...]:
+        """The axes on which an entity has one and the same set of variables."""
+        return data.shared or ()
 
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
         """The posterior mean of each cell, or the probabilities of its categories."""

@@ -11,11 +11,11 @@ from plotly.offline import get_plotlyjs
 
 from arrayon.answers.clusters import clusters
 from arrayon.answers.diagnostics import Namer, class_name, diagnostics
-from arrayon.answers.draws import plain_parts
 from arrayon.answers.predictions import Fit
 from arrayon.answers.suggestions import suggest
 from arrayon.answers.summary import summarise
 from arrayon.answers.surprises import surprises
+from arrayon.atomic import check_output, replacing
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models.contract import Structure
 from arrayon.report import wording
@@ -27,7 +27,6 @@ from arrayon.report.point_charts import embedding_view, trace_views
 from arrayon.report.slices import SortedArray
 from arrayon.report.style import shorten
 from arrayon.report.tables import block_table, group_table, table_of
-from arrayon.storage.atomic import check_output, replacing
 
 _LISTED = 12
 _MOST_GROUPED_AXES = 4
@@ -132,7 +131,7 @@ def _lists(fit: Fit) -> dict[str, Any]:
 
 
 def _sampling(fit: Fit, name_of: Namer) -> dict[str, Any]:
-    parts, checks = [part for _, part in plain_parts(fit)], diagnostics(fit, name_of)
+    parts, checks = [part for _, part in fit.parts], diagnostics(fit, name_of)
     views = (
         view for part in parts for view in trace_views(part, f"{name_of(part.model)}: " * (len(parts) > 1))
     )

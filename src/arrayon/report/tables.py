@@ -81,9 +81,7 @@ def _entry(value: Any, kind: str) -> Entry:
         return Entry(f"{value:,}")
     if isinstance(value, Real):
         return Entry(
-            f"{value:.1%}"
-            if kind in _SHARES
-            else number(float(value), 6 if kind == "observed" else 3)
+            f"{value:.1%}" if kind in _SHARES else number(float(value), 6 if kind == "observed" else 3)
         )
     text = str(value)
     return Entry(shorten(text, 60), shorten(text, 500) * (len(text) > 60))

@@ -197,7 +197,10 @@ class _Dispatcher:
         if batch.deadline == math.inf:
             to_come = sum(other.task.weight for other in self.batches[self.batches.index(batch) :])
             batch.deadline = now + (self.seconds - now) * batch.task.weight / to_come
-        left, lengths = batch.deadline - now, [other.seconds for other in batch.chains if other.finished and other.draws]
+        left, lengths = (
+            batch.deadline - now,
+            [other.seconds for other in batch.chains if other.finished and other.draws],
+        )
         is_late = now > self.seconds and batch is not self.batches[0]
         if is_late or (lengths and left < _SHORTEST_LAST_CHAIN * min(lengths)):
             chain.finished = True

@@ -17,7 +17,17 @@ from arrayon.models.contract import Draw
 
 FORMAT_VERSION = 1
 _FORMAT = "arrayon-fit"
-_RULES = ("axes", "kind", "unlisted", "categories", "shared", "undirected", "self_loops", "zeros_given")
+_RULES = (
+    "axes",
+    "kind",
+    "unlisted",
+    "categories",
+    "shared",
+    "undirected",
+    "self_loops",
+    "zeros_given",
+    "layout",
+)
 
 
 class Saved(NamedTuple):
@@ -79,8 +89,8 @@ def _check_header(path: Path, header: dict[Any, Any]) -> None:
         raise ArrayonError(f"{path} is a netCDF file, but not an arrayon fit.")
     if header["format_version"] > FORMAT_VERSION:
         raise ArrayonError(
-            f"{path} has format version {header['format_version']}, from arrayon {header['arrayon_version']}; "
-            f"this arrayon reads up to version {FORMAT_VERSION}. Upgrade arrayon."
+            f"{path} has format version {header['format_version']}, from arrayon "
+            f"{header['arrayon_version']}; this arrayon reads up to version {FORMAT_VERSION}. Upgrade arrayon."
         )
 
 

@@ -24,5 +24,7 @@ def test_the_table_and_the_tree_count_what_is_in_each_box(kind, shape, layout, s
         sampler = BoxSampler(data, prior, likelihood, from_prior=True, dense=dense)
         draw = sampler.record(sampler.start(np.random.default_rng(seed)))
         expected = np.zeros_like(draw["statistics"])
-        np.add.at(expected, CubicPartition().locate(data, draw, cells), likelihood.statistics(data.values_at(cells)))
+        np.add.at(
+            expected, CubicPartition().locate(data, draw, cells), likelihood.statistics(data.values_at(cells))
+        )
         np.testing.assert_allclose(draw["statistics"], expected, atol=1e-8)

@@ -17,13 +17,17 @@ def test_the_two_samplers_agree(monkeypatch):
         posterior = arrayon.fit(data, model, chains=12, warmup=30, draws=60, seed=0)
         chains = [[draw for draw in posterior.draws if draw["chain"] == chain] for chain in range(12)]
         cells = data.canonical(every_cell(data)[::5])
-        found.append([[*model.expect(data, draws, cells), np.mean([d["blocks"] for d in draws])] for draws in chains])
+        found.append(
+            [[*model.expect(data, draws, cells), np.mean([d["blocks"] for d in draws])] for draws in chains]
+        )
     means, errors = np.mean(found, axis=1), np.std(found, axis=1, ddof=1) / np.sqrt(12)
     assert (np.abs(means[0] - means[1]) < 4 * np.hypot(*errors)).all()
     assert errors[:, :-1].max() < 0.03
 
 
-@pytest.mark.parametrize(("name", "blocks", "shape"), [("cubic", 5, "neither"), ("mondrian", 6, "hierarchical")])
+@pytest.mark.parametrize(
+    ("name", "blocks", "shape"), [("cubic", 5, "neither"), ("mondrian", 6, "hierarchical")]
+)
 def test_a_pinwheel_takes_five_blocks_only_if_they_need_not_be_hierarchical(name, blocks, shape):
     rng = np.random.default_rng(0)
     rates = np.array([0.05, 0.95, 0.275, 0.725, 0.5])[[[0, 0, 1], [3, 4, 1], [3, 2, 2]]]

@@ -13,7 +13,7 @@ from arrayon.evaluation.scores import base_rate, score
 from arrayon.models.clusters.model import MAX_STATISTICS, InfiniteRelational, LatentClass
 from arrayon.models.contract import Schedule, best_draw
 from arrayon.models.spectral import spectral_embedding, spectral_groups
-from arrayon.sampling.chains import run_chains
+from arrayon.sampling.runner import run_chains
 
 IRM, DEGREES = InfiniteRelational(), InfiniteRelational(degrees=True)
 GRAPH = {"shared": (0, 1), "undirected": True, "self_loops": False}

@@ -10,7 +10,7 @@ from arrayon.errors import ArrayonError, UnsupportedError
 from arrayon.evaluation.scores import score
 from arrayon.models.contract import Schedule
 from arrayon.models.poisson.model import PoissonFactorization
-from arrayon.sampling.chains import run_chains
+from arrayon.sampling.runner import run_chains
 
 MODEL = PoissonFactorization(dim=12)
 

@@ -27,7 +27,7 @@ _LARGE_VOLUME = 2_000_000
 
 
 class BoxModel(BlockModel):
-    """Entities have uniform coordinates, and the cells in a box of a random partition share a distribution."""
+    """Entities have uniform coordinates. The cells in a box of a random partition share a distribution."""
 
     sampler: PartitionSampler
     concentration: float | None
@@ -79,11 +79,28 @@ class BoxModel(BlockModel):
         return blocks
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
-        draw, offsets = best_draw(draws), make_frame(data).offset
-        ranks = [
-            draw["ranks"][first : first + size] for first, size in zip(offsets, data.shape, strict=False)
-        ]
-        return Structure(tuple(map(np.argsort, ranks)), draw["boxes"][:, :, : data.ndim])
+        draw = best_draw(draws)
+        orders = map(np.argsort, _ranks_by_axis(data, draw)[: data.ndim])
+        return Structure(tuple(orders), draw["boxes"][:, :, : data.ndim])
+
+    def tied_axes(self, data: RelationalArray) -> tuple[int, ...]:
+        return super().tied_axes(data) if data.undirected else ()
+
+    def copy_entities(self, data: RelationalArray, draw: Draw, donors: Sequence[Ints]) -> Draw:
+        ranks, boxes = _ranks_by_axis(data, draw), draw["boxes"].copy()
+        for axis, copied in enumerate(donors):
+            beside = np.append(ranks[axis], ranks[axis][copied])
+            ranks[axis] = beside.argsort(kind="stable").argsort()
+            boxes[:, :, axis] = np.append(0, np.bincount(beside).cumsum())[boxes[:, :, axis]]
+        padded = np.concatenate([np.append(own, 0) for own in ranks])
+        return {"boxes": boxes, "ranks": padded.astype(draw["ranks"].dtype)}
+
+
+def _ranks_by_axis(data: RelationalArray, draw: Draw) -> list[Ints]:
+    frame = make_frame(data)
+    return [
+        draw["ranks"][first : first + size] for first, size in zip(frame.offset, frame.sizes, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -91,12 +108,13 @@ class CubicPartition(BoxModel):
     """The cubic partitioning process (Nakano et al. 2021), whose blocks need not be hierarchical.
 
     Args:
-        budget: How long the process runs; more gives more blocks. Learned if None, like the next and `concentration`.
+        budget: How long the process runs; more gives more blocks. Learned if None, as are `coupling`
+            and `concentration`.
         coupling: The chance that the blocks go on as one process after a jump. 1 is the paper's process.
         nested: Add the aligned jumps, merges and recursion that make every partition possible.
         sampler: "reversible-jump" or "particle".
         concentration: The Dirichlet parameter of each block's categories.
-        start: "data" starts each chain from sorted entities and a greedy partition; "prior" from a prior draw.
+        start: "data" starts a chain from sorted entities and a greedy partition; "prior" from a prior draw.
     """
 
     budget: float | None = None

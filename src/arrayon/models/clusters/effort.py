@@ -16,6 +16,8 @@ from arrayon.models.clusters.grid import Grid, entity_sets
 from arrayon.models.contract import Schedule
 from arrayon.models.poisson.budget import Budget
 
+_FIRST_GROUPS = 48
+_FEW_BLOCKS = 10_000
 _SMALL_SET = 400
 _MOST_SCORES = 12_000_000
 _SMALL_DATA = Budget(14e9, chains=8, short=50, long=150)
@@ -37,6 +39,12 @@ def effort_for(data: RelationalArray, grid: Grid) -> Effort:
     scores = _MOST_SCORES if _is_small(data) else len(data.cells) + len(data.unobserved) + 10 * sizes.sum()
     visits = np.clip(scores // math.prod(grid.shape), 1, np.minimum(sizes, _SMALL_SET))
     return Effort(visits, np.clip(visits * counts**2 // sizes, counts // 2 + 1, 2 * counts + 2))
+
+
+def most_first_groups(data: RelationalArray) -> int:
+    """On many axes, fewer: a start with far more blocks than cells takes long to merge."""
+    affordable = max(_FEW_BLOCKS, 4 * len(data.cells))
+    return next(most for most in range(_FIRST_GROUPS, 0, -1) if most == 1 or count_blocks(data, most) <= affordable)
 
 
 def count_blocks(data: RelationalArray, most: int | Sequence[int]) -> int:

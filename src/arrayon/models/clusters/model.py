@@ -64,6 +64,14 @@ class ClusterModel(BlockModel):
     def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
         return _grid(data, draw).place(cells)[0]
 
+    def copy_entities(self, data: RelationalArray, draw: Draw, donors: Sequence[Ints]) -> Draw:
+        sets = entity_sets(data)
+        rows = np.split(np.arange(len(draw["groups"])), np.cumsum([entities.size for entities in sets[:-1]]))
+        taken = [
+            np.append(own, own[donors[entities.first]]) for own, entities in zip(rows, sets, strict=True)
+        ]
+        return {name: draw[name][np.concatenate(taken)] for name in ("groups", "activities") if name in draw}
+
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
         draw = best_draw(draws)
         grid = _grid(data, draw)

@@ -10,7 +10,7 @@ from arrayon.arrays import Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.blocks import Ledger
 from arrayon.models.clusters import collapsed, explicit, priors
-from arrayon.models.clusters.effort import Effort, effort_for
+from arrayon.models.clusters.effort import Effort, effort_for, most_first_groups
 from arrayon.models.clusters.families import Family, Settings
 from arrayon.models.clusters.grid import Clustering, EntitySet, Grid, renumbered
 from arrayon.models.clusters.priors import GroupPrior
@@ -20,7 +20,6 @@ from arrayon.models.contract import Draw, Sampler
 from arrayon.models.poisson.link import relative_degrees
 from arrayon.models.spectral import spectral_groups
 
-_FIRST_GROUPS = 48
 _GREEDY_ITERATIONS = (1, 2, 4)
 
 
@@ -110,7 +109,7 @@ class ClusterSampler(Sampler[State]):
 
     def _first_clustering(self, entities: EntitySet, rng: Rng) -> Clustering:
         """Too many groups rather than too few, since merges are the easier move."""
-        count = min(self.prior.most, _FIRST_GROUPS, math.ceil(2 * math.sqrt(entities.size)))
+        count = min(self.prior.most, most_first_groups(self.data), math.ceil(2 * math.sqrt(entities.size)))
         weights = (
             relative_degrees(self.data, entities.first) if self.prior.degrees else np.ones(entities.size)
         )

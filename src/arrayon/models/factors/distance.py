@@ -28,6 +28,7 @@ class LatentDistance(LatentModel):
     dim: int = 3
 
     needs_shared = True
+    blends = True
     effort = Effort(work=2.5e11, chains=4, most=150)
 
     def __post_init__(self) -> None:

@@ -18,6 +18,7 @@ class Eigenmodel(LatentModel):
     dim: int = 8
 
     needs_shared = True
+    blends = True
     effort = Effort(work=2e11, chains=4, most=150)
 
     def __post_init__(self) -> None:

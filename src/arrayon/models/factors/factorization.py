@@ -31,6 +31,7 @@ class Factorization(LatentModel):
 
     dim: int | None = None
 
+    blends = True
     effort = Effort(work=1.2e12, chains=4)
 
     def __post_init__(self) -> None:

@@ -73,7 +73,7 @@ class RandomFunction(LatentModel):
 
     def surface(self, data: RelationalArray, draw: Draw) -> Surface:
         """`Theta` along the path through the sorted entities, in the first layer."""
-        layout = Layout.of(data)
+        layout = Layout.of(data, draw)
         rows, columns = (_basis_along_path(draw, 0 if layout.tied else space) for space in (0, 1))
         channel = 0 if data.kind == "real" and data.unlisted == "zero" else layout.channels - 1
         heights = rows @ draw["core"][channel * layout.layers].T @ columns.T + draw["levels"][channel, 0]

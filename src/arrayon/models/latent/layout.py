@@ -1,8 +1,9 @@
 """Any array as a stack of matrices, which is the one form that latent-variable models see."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,10 +30,13 @@ class Layout:
     """A typical spread of latent values: wider for logits than for standardised values."""
 
     @classmethod
-    def of(cls, data: RelationalArray) -> Self:
+    def of(cls, data: RelationalArray, draw: Mapping[str, Any] | None = None) -> Self:
+        """A draw that has grown keeps the order of axes that it was sampled with."""
         largest = sorted(range(data.ndim), key=lambda axis: -data.shape[axis])
         pair = tuple(data.shared or (largest[:2] if data.ndim > 2 else (0, 1)))
         axes = (*pair, *(axis for axis in range(data.ndim) if axis not in pair))
+        if draw is not None and "axes" in draw:
+            axes = tuple(draw["axes"].tolist())
         sizes = tuple(data.shape[axis] for axis in axes)
         amplitude = 2.0 if data.kind in ("binary", "categorical") else 1.0
         return cls(axes, sizes, channels_of(data), data.shared is not None, data.undirected, amplitude)

@@ -13,12 +13,13 @@ from arrayon.errors import UnsupportedError, check_whole
 from arrayon.likelihoods.laws import Law
 from arrayon.likelihoods.link import Link, family_of
 from arrayon.models.contract import Draw, Model, Schedule, Structure, Surface, best_draw
-from arrayon.models.latent import pictures
+from arrayon.models.latent import growth, pictures
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.sampler import HamiltonianSampler
 from arrayon.models.latent.support import LISTED_COST, Grid, Listed, Support, observed
 from arrayon.models.latent.target import Target, all_shapes, latent_values
+from arrayon.models.newcomers import Arrivals, Kin
 
 MAX_DIM = 200
 MAX_WORK = 8e9
@@ -47,6 +48,8 @@ class LatentModel(Model):
 
     most_axes: ClassVar[float] = math.inf
     needs_shared: ClassVar[bool] = False
+    blends: ClassVar[bool] = False
+    """Whether a new entity is a blend of known ones, which suits normal vectors, and not a copy of one."""
     most_leaps: ClassVar[int] = 20
     effort: ClassVar[Effort]
 
@@ -106,13 +109,13 @@ class LatentModel(Model):
         return sampler.record(sampler.from_prior(rng))
 
     def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
-        function = self.function(Layout.of(data))
+        function = self.function(Layout.of(data, draws[0]))
         support = Listed(function.layout, cells)
         latent = np.stack([latent_values(function, draw, support)[0] for draw in draws], axis=1)
         return _law(data, draws, latent)
 
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
-        function = self.function(layout := Layout.of(data))
+        function = self.function(layout := Layout.of(data, draws[0]))
         support: Support = (listed := Listed(layout, cells))
         asked: Any = slice(None)
         if len(cells) * LISTED_COST > layout.volume and not function.listed_only:
@@ -124,8 +127,19 @@ class LatentModel(Model):
         return total / len(draws)
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
-        layout, draw = Layout.of(data), best_draw(draws)
+        layout, draw = Layout.of(data, draws[0]), best_draw(draws)
         return pictures.structure(layout, draw, self.surface(data, draw))
+
+    def grow(self, data: RelationalArray, draw: Draw, kin: Kin) -> Draw:
+        return growth.grow(Layout.of(data, draw), draw, kin)
+
+    def find_kin(self, arrivals: Arrivals, draw: Draw, rng: Rng) -> Kin:
+        if not self.blends:
+            return super().find_kin(arrivals, draw, rng)
+        layout = Layout.of(arrivals.known, draw)
+        function = self.function(Layout.of(arrivals.grown, {"axes": np.array(layout.axes)}))
+        link = Link(family_of(arrivals.known), *draw["link"])
+        return growth.find_blends(layout, function, link, draw, arrivals, rng)
 
     def lists_cells(self, data: RelationalArray) -> bool:
         """Whether a fit visits the observed cells one by one, and not the whole array."""

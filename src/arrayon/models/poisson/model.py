@@ -10,6 +10,7 @@ from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
 from arrayon.likelihoods.laws import Law
 from arrayon.models.contract import Draw, Model, Schedule, Structure, best_draw
+from arrayon.models.newcomers import Kin
 from arrayon.models.poisson import link, products
 from arrayon.models.poisson.budget import Budget
 from arrayon.models.poisson.sampler import FactorSampler, both_ways, offsets, oriented
@@ -72,6 +73,11 @@ class PoissonFactorization(Model):
         return Structure(
             tuple(map(_by_main_component, pooled)), embeddings=tuple(pooled if data.undirected else own)
         )
+
+    def grow(self, data: RelationalArray, draw: Draw, kin: Kin) -> Draw:
+        by_axis = np.split(draw["factors"], offsets(data)[1:-1])
+        grown = [blend.append_to(own) for blend, own in zip(kin, by_axis, strict=True)]
+        return {**draw, "factors": np.concatenate(grown)}
 
     def _dim(self, data: RelationalArray) -> int:
         return int(self.dim or np.clip(100_000_000 // _cost_per_component(data), 16, 100))

@@ -41,9 +41,24 @@ class Network:
         """The ends of random walks whose first step is a uniformly random link."""
         link = rng.integers(len(self.neighbours), size=count)
         start, end = self.first.searchsorted(link, "right") - 1, self.neighbours[link]
-        for _ in range(steps - 1):
-            end = self.neighbours[rng.integers(self.first[end], self.first[end + 1])]
-        return start, end
+        return start, self._onward(end, steps - 1, rng)
+
+    def wander(self, cells: Cells, steps: int, rng: Rng) -> Cells:
+        """The cells, each with one of its two ends moved along random links."""
+        ends, side = (
+            np.column_stack(self.ends(cells)),
+            (np.arange(len(cells)), rng.integers(2, size=len(cells))),
+        )
+        linked = np.diff(self.first)[ends[side]] > 0
+        side = side[0][linked], side[1][linked]
+        ends[side] = self._onward(ends[side], steps, rng)
+        cells[:, self.axes] = ends - [0, self.shift]
+        return cells
+
+    def _onward(self, nodes: Ints, steps: int, rng: Rng) -> Ints:
+        for _ in range(steps):
+            nodes = self.neighbours[rng.integers(self.first[nodes], self.first[nodes + 1])]
+        return nodes
 
 
 @kernel

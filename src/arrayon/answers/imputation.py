@@ -1,0 +1,61 @@
+"""The data with its unobserved cells filled in, laid out as its source was."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arrayon.answers.predictions import Fit
+from arrayon.answers.selection import CHUNK_CELLS, Region, are_loops
+from arrayon.answers.tables import cell_table
+from arrayon.arrays import Cells, Floats
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import ArrayonError
+
+MAX_IMPUTED_CELLS = 50_000_000
+
+
+def impute(fit: Fit, layout: str | None = None) -> Any:
+    data, layout = fit.data, layout or fit.data.layout
+    cells = _cells_to_show(data, every=layout != "long")
+    values = data.values_at(cells)
+    gaps = np.flatnonzero(np.isnan(values))
+    for rows in np.array_split(gaps, 1 + len(gaps) // CHUNK_CELLS):
+        mean = fit.mean(cells[rows])
+        values[rows] = mean.argmax(axis=1) if data.categories else mean
+    if layout == "long":
+        imputed = np.isin(np.arange(len(cells)), gaps)
+        return cell_table(data, cells, {"value": _as_given(data, values), "imputed": imputed})
+    # A diagonal that cannot be observed is no gap: a graph has no links there.
+    grid = np.full(data.shape, 0.0 if data.unlisted == "zero" else np.nan)
+    grid[tuple((data.mirrored(cells) if data.undirected else cells).T)] = grid[tuple(cells.T)] = values
+    return _labelled(data, _as_given(data, grid), layout)
+
+
+def _cells_to_show(data: RelationalArray, every: bool) -> Cells:
+    if not (every or data.zeros_given or data.unlisted == "missing"):
+        return data.distinct(np.concatenate([data.cells, data.unobserved]))[0]
+    if data.volume > MAX_IMPUTED_CELLS:
+        raise ArrayonError(
+            f"Filling in would list {data.volume:,} cells; the limit is {MAX_IMPUTED_CELLS:,}. "
+            "Ask predict for the cells that you need, or suggest for the highest."
+        )
+    cells = np.concatenate(list(Region.of(data).chunks()))
+    return cells if data.self_loops else cells[~are_loops(data, cells)]
+
+
+def _as_given(data: RelationalArray, values: Floats) -> np.ndarray:
+    if not data.categories:
+        return values
+    return np.array([*data.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def _labelled(data: RelationalArray, grid: np.ndarray, layout: str) -> Any:
+    labels = [own.rename(name) for own, name in zip(data.labels, data.axes, strict=True)]
+    if layout == "matrix":
+        return pd.DataFrame(grid, *labels)
+    if layout == "xarray":
+        import xarray
+
+        return xarray.DataArray(grid, labels, data.axes)
+    return grid

@@ -1,0 +1,65 @@
+"""Predictions for labels that the fit never saw: the average over the entities that it did."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from arrayon.answers.predictions import Fit
+from arrayon.answers.selection import CHUNK_CELLS
+from arrayon.arrays import Cells, Floats, Ints
+from arrayon.likelihoods import laws
+
+UNKNOWN, OTHER_UNKNOWN = -1, -2
+"""In a cell, for a new label. A second one on the shared axes is the other, unless the cell is a loop."""
+_STAND_INS = 200
+_STAND_INS_FOR_LAWS = 40
+_DRAWS_A_STAND_IN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationFit(Fit):
+    """Answers for its one member, with known entities standing in for the unknown."""
+
+    @classmethod
+    def of(cls, fit: Fit) -> "PopulationFit":
+        return cls(fit.model, fit.data, fit.draws, (fit,))
+
+    def mean(self, cells: Cells) -> Floats:
+        distinct, rows = np.unique(cells, axis=0, return_inverse=True)
+        means = []
+        for some in np.array_split(distinct, 1 + len(distinct) * _STAND_INS // CHUNK_CELLS):
+            asked = list(self._with_stand_ins(some, _STAND_INS))
+            found = self.members[0].mean(np.concatenate(asked))
+            means.append(found.reshape(len(asked), len(some), *found.shape[1:]).mean(axis=0))
+        return np.concatenate(means)[rows.ravel()]
+
+    def law(self, cells: Cells) -> laws.Law:
+        few = self.members[0].thinned(_DRAWS_A_STAND_IN)
+        return laws.Stacked([few.law(asked) for asked in self._with_stand_ins(cells, _STAND_INS_FOR_LAWS)])
+
+    @property
+    def n_laws(self) -> int:
+        return _STAND_INS_FOR_LAWS * self.members[0].thinned(_DRAWS_A_STAND_IN).n_laws
+
+    def _with_stand_ins(self, cells: Cells, count: int) -> Iterator[Cells]:
+        data = self.data
+        chosen = np.column_stack([self._evenly_by_degree(axis, count) for axis in range(data.ndim)])
+        for entities in chosen:
+            asked = np.where(cells < 0, entities, cells)
+            if data.shared is not None:
+                (first, second), size = data.shared, data.shape[data.shared[0]]
+                loops = cells[:, first] == cells[:, second]
+                asked[loops, second] = asked[loops, first]
+                clashes = np.flatnonzero((asked[:, first] == asked[:, second]) & ~loops)
+                moved = np.where(cells[clashes, first] < 0, first, second)
+                asked[clashes, moved] = (asked[clashes, moved] + 1) % size
+            yield asked.astype(np.int32)
+
+    def _evenly_by_degree(self, axis: int, count: int) -> Ints:
+        """A sample with its due share of hubs, which a random one would leave to luck."""
+        data = self.data
+        ends = data.ends_of(axis) if data.undirected else (axis,)
+        degrees = np.bincount(data.cells[:, ends].ravel(), minlength=data.shape[axis])
+        places = ((np.arange(count) + 0.5) * len(degrees) / count).astype(int)
+        return np.random.default_rng(axis).permutation(np.argsort(degrees, kind="stable")[places])

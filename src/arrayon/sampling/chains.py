@@ -1,1 +1,0 @@
-from arrayon.sampling.runner import run_chains as run_chains

@@ -1,1 +1,0 @@
-from arrayon.atomic import check_output, replacing  # noqa
