@@ -46,7 +46,7 @@ def codex(model: str, seed: int) -> dict[str, float]:
 
 
 def wn18rr(model: str, seed: int) -> dict[str, float]:
-    """The time includes the report and the suggestions. `hits` is the share of those that are withheld facts."""
+    """The time includes the report and 100 suggestions. `hits` is their share of withheld facts."""
     data = arrayon.read(sample_file("wn18rr/train.txt"))
     _warm_up(model)
     with stopwatch() as spent, tempfile.TemporaryDirectory() as folder:

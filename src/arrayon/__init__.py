@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from arrayon import datasets as datasets
     from arrayon import partitions as partitions
     from arrayon.api.comparison import compare as compare
+    from arrayon.api.comparison import hold_out as hold_out
     from arrayon.api.fitting import fit as fit
     from arrayon.api.posterior import Posterior as Posterior
     from arrayon.api.posterior import load as load
@@ -53,6 +54,7 @@ _HOMES = {
     "array": "data.construct",
     "compare": "api.comparison",
     "fit": "api.fitting",
+    "hold_out": "api.comparison",
     "load": "api.posterior",
     "read": "storage.read",
     "simulate": "api.simulation",

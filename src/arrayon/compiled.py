@@ -1,6 +1,7 @@
 """How hot code is compiled: cached on disk, and without the GIL so that chains run on threads."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -8,20 +9,31 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
 
 def kernel(function: Function) -> Function:
     """Compile a function that allocates nothing: its caller hands it every array.
 
     Without Numba's reference counting, a call that passes arrays costs no more than a call in C.
     """
-    return cast(Function, njit(_nrt=False, **_OPTIONS)(function))
+    return _compile(function, _nrt=False)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A `kernel` whose sums may be reordered to use vector registers."""
+    return _compile(function, _nrt=False, fastmath={"reassoc", "contract", "nsz"})
 
 
 def allocating_kernel(function: Function) -> Function:
     """Compile a function that makes arrays of its own. Keep these out of inner loops."""
-    return cast(Function, njit(_nrt=True, **_OPTIONS)(function))
+    return _compile(function, _nrt=True)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # Numba tries the install folder, then the user's cache. If both are read-only, each run compiles.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def struct(**fields: Any) -> np.dtype[np.void]:

@@ -19,7 +19,7 @@ def test_the_summary_of_a_pinwheel_is_the_pinwheel():
     rates = np.array([0.05, 0.95, 0.275, 0.725, 0.5])
     grid = rates[np.array([[0, 0, 1], [3, 4, 1], [3, 2, 2]])]
     data = rng.random((90, 90)) < grid[np.ix_(*(rng.permutation(90) // 30 for _ in range(2)))]
-    table = arrayon.fit(data, "irm", **SHORT).blocks(5)
+    table = arrayon.fit(data, "cubic", **SHORT).blocks(5)
     np.testing.assert_allclose(np.sort(table["mean"]), np.sort(rates), atol=0.05)
     assert table["explained"].is_monotonic_decreasing
     assert table["explained"].sum() == pytest.approx(1)
@@ -62,9 +62,7 @@ def test_diagnostics_say_whether_predictions_are_stable_and_what_to_do():
     settled = arrayon.fit(data, "irm", **SHORT | {"chains": 4}).diagnostics()
     assert settled.attrs["stable"]
     assert settled["quantity"].tolist() == ["log_likelihood", "blocks", "prediction"]
-    hasty = arrayon.fit(
-        data, arrayon.Mondrian(start="prior"), chains=2, warmup=0, draws=1, seed=0
-    ).diagnostics()
+    hasty = arrayon.fit(data, "pmf", chains=2, warmup=10, draws=1, seed=0).diagnostics()
     assert not hasty.attrs["stable"]
     assert "times as many chains" in hasty.attrs["verdict"]
     assert "One chain" in arrayon.fit(data, "irm", **QUICK | {"chains": 1}).diagnostics().attrs["verdict"]

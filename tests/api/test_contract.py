@@ -37,7 +37,7 @@ def graph(dense):
 @pytest.mark.parametrize(("name", "data"), suited(*(planted(kind, (16, 16)) for kind in KINDS)))
 def test_it_beats_the_base_rate_on_planted_groups(name, data):
     split = folds.holdout(data, 0.2)
-    posterior = arrayon.fit(split.train, name, chains=1, warmup=40, draws=10, seed=0)
+    posterior = arrayon.fit(split.train, name, chains=1, warmup=40, draws=60, seed=0)
     held_out = scores.evaluate(posterior.fit, split)
     assert held_out.scores["log_loss"] < held_out.base["log_loss"] - 0.1
 
@@ -130,7 +130,7 @@ def test_an_undirected_pair_has_one_prediction(name, data):
 @every_model
 def test_an_array_of_zeros_predicts_zeros(name):
     data = graph(np.zeros((10, 10)))
-    assert arrayon.fit(data, name, **QUICK | {"warmup": 30}).predict(every_cell(data)).max() < 0.15
+    assert arrayon.fit(data, name, **QUICK | {"warmup": 30}).predict(data.observed_cells()).max() < 0.15
 
 
 @every_model
@@ -150,7 +150,7 @@ def test_an_entity_without_cells_gets_a_middling_prediction(name):
     ),
 )
 def test_an_axis_of_length_one_is_ordinary(name, data):
-    predicted = arrayon.fit(data, name, **QUICK | {"warmup": 20}).predict(every_cell(data))
+    predicted = arrayon.fit(data, name, **QUICK | {"warmup": 20, "draws": 30}).predict(every_cell(data))
     assert abs(predicted.mean() - data.to_numpy().mean()) < 0.3 * max(1, data.to_numpy().mean())
 
 

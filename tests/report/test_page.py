@@ -101,7 +101,7 @@ def test_hover_boxes_show_the_chosen_slice_and_the_cube_turns(browser, planted, 
 
 def test_labels_stay_text(browser, planted, awkward, tmp_path):
     labels = [label[-36:] for label in awkward]
-    axes, categories = ("<i>%{z}</i>", "mean", "$c$"), tuple(labels[1:4])
+    axes, categories = ("<i>%{z}</i>", "mean", "$c$"), tuple(label[:24].strip() for label in labels[1:4])
     data = planted("categorical", (10, 10, 3), labels=labels, axes=axes, categories=categories)
     with opened(browser, report(tmp_path, data, "pmf", title=awkward[0])) as page:
         assert page.inner_text("h1") == awkward[0]

@@ -56,7 +56,7 @@ def test_a_schedule_is_followed_to_the_iteration(ticker):
     assert ticker.warmed[:20] == [step / 10 for step in range(10)] + [1] * 10
 
 
-@pytest.mark.parametrize(("seconds", "chains"), [(400, 4), (40, 4), (7, 2), (3, 1)])
+@pytest.mark.parametrize(("seconds", "chains"), [(400, 4), (40, 4), (7, 2), (3.5, 1)])
 def test_a_time_budget_is_spent_and_kept(ticker, seconds, chains):
     (draws,) = Runner(0, 1).run([Task(ticker, None, SCHEDULE)], seconds)
     assert 0.8 * seconds <= ticker.seconds <= seconds

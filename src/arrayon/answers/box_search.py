@@ -53,7 +53,7 @@ def _one_box(fit: Fit) -> SortedBoxes:
     data, orders = fit.data, list(fit.structure.orders)
     tied = data.shared if data.undirected and data.shared else ()
     for axis in tied:
-        orders[axis] = orders[tied[0]]
+        orders[axis] = orders[min(tied)]
     return SortedBoxes(tuple(orders), np.array([[[0] * data.ndim, data.shape]]), tied)
 
 
@@ -78,9 +78,10 @@ def _expected_statistics(fit: Fit, likelihood: BlockLikelihood, cells: Cells, rn
         parts = [
             (share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts
         ]
-        return sum(share * likelihood.statistics(row) / len(rows) for share, rows in parts for row in rows)
+        terms = (share * likelihood.statistics(row) / len(rows) for share, rows in parts for row in rows)
+        return np.asarray(sum(terms))
     # Local evidence is left out: it is about single cells, not blocks.
-    mean = sum(share * part.thinned(_PREDICTED_DRAWS).mean(cells) for share, part in fit.parts)
+    mean = np.asarray(sum(share * part.thinned(_PREDICTED_DRAWS).mean(cells) for share, part in fit.parts))
     return np.column_stack([np.ones(len(cells)), mean if mean.ndim == 1 else mean[:, 1:]])
 
 
@@ -102,7 +103,8 @@ def _possible(statistics: Floats, prior: BlockPrior) -> Floats:
 
 def _marks(found: SortedBoxes, ledger: Ledger, rng: Rng) -> list[Ints]:
     """Where walls may stand in this round: anywhere on a short axis, at random places on a long one."""
-    sizes, marks = [len(order) for order in found.orders], []
+    marks: list[Ints] = []
+    sizes = [len(order) for order in found.orders]
     limit = _longest_side(sizes, _TABLE_NUMBERS // ledger.entries.shape[1])
     for axis, (order, walls) in enumerate(zip(found.orders, found.walls, strict=True)):
         if len(order) <= limit:

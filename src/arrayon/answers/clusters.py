@@ -86,7 +86,7 @@ def _profiles(part: Fit, axis: int, rng: Rng) -> Floats:
 def _contexts(data: RelationalArray, axis: int, count: int, rng: Rng) -> Cells:
     """Cells with -1 where the entity goes. Those of listed cells tell most about it."""
     ends = data.ends_of(axis)
-    contexts = rng.integers(data.shape, size=(count, data.ndim), dtype=np.int32)
+    contexts: Cells = rng.integers(data.shape, size=(count, data.ndim), dtype=np.int32)
     if len(data.cells):
         contexts = data.cells[rng.integers(len(data.cells), size=count)]
     contexts[np.arange(count), rng.choice(ends, count)] = -1

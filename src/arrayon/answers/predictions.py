@@ -81,7 +81,7 @@ class Fit:
     def resampled(self, count: int) -> "Fit":
         """The same fit with `count` evenly spaced draws."""
         places = (2 * np.arange(count) + 1) * len(self.draws) // (2 * count)
-        return replace(self, draws=[self.draws[place] for place in places])
+        return replace(self, draws=[self.draws[place] for place in places.tolist()])
 
     def thinned(self, most: int) -> "Fit":
         """A quicker, rougher copy, in which no part has more than `most` draws."""

@@ -94,7 +94,7 @@ def cell_keys(data: RelationalArray, cells: Cells) -> Ints:
 def best_cells(
     data: RelationalArray, chunks: Iterable[Cells], score: Callable[[Cells], Floats], count: int
 ) -> tuple[Cells, Floats]:
-    """The cells of highest score, best first, and their keys. `score` gives two rows, the deciding one last."""
+    """The best cells in order, and their keys. `score` gives two rows of keys, the deciding one last."""
     best, keys = data.cells[:0], np.empty((2, 0))
     for cells in chunks:
         if len(cells):

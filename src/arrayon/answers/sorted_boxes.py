@@ -24,7 +24,7 @@ class SortedBoxes:
     boxes: Ints
     """`(blocks, 2, ndim)`: where each starts and stops in the orders."""
     tied: tuple[int, ...] = ()
-    """The axes of an undirected pair. They have one order, and a pair stands with its earlier entity first."""
+    """The axes of an undirected pair. They have one order, and a pair has its earlier entity first."""
 
     @cached_property
     def walls(self) -> list[Ints]:
@@ -68,7 +68,7 @@ class SortedBoxes:
         return sums
 
     def resorted(self, ledger: Ledger, natural: Floats, axis: int, rng: Rng) -> Self:
-        """Move each entity of an axis to the interval that suits it best, given each block's natural parameters.
+        """Move each entity of an axis to its best interval, given each block's natural parameters.
 
         Entities that end up together keep their order. Tied entities change one another's cells, so a random
         half stay where they are.

@@ -35,8 +35,9 @@ def surprises(fit: Fit, k: int = 20, where: Where = None) -> pd.DataFrame:
     """
     data = fit.data
     chunks = _stated_cells(data, Region.of(data, where))
-    if fit.numeric and _FOLDS <= data.n_observed and len(data.cells) <= MOST_REFITTED_CELLS:
-        judge = _Refits(fit)
+    stated = data.n_observed if data.zeros_given else len(data.cells)
+    if fit.numeric and _FOLDS <= stated <= MOST_REFITTED_CELLS:
+        judge: _Judge = _Refits(fit)
     else:
         judge, quick = _Judge(fit), _Judge(fit.thinned(_SCREEN_DRAWS))
         chunks = iter([best_cells(data, chunks, quick.oddness, 4 * k + _SPARE_FINALISTS)[0]])
@@ -88,12 +89,12 @@ class _Judge:
 class _Refits(_Judge):
     def __init__(self, fit: Fit) -> None:
         super().__init__(fit)
-        # A rule, not a list, for each cell's fold: the unlisted zeros of a sparse array stay as they are.
         stated = np.concatenate(list(_stated_cells(fit.data, Region.of(fit.data))))
+        # An array of fold numbers, to look a cell's fold up in.
         self.folds = replace(
             fit.data,
             cells=stated,
-            values=folds.assign(len(stated), _FOLDS, 0),
+            values=folds.assign(len(stated), _FOLDS, 0).astype(float),
             kind="count",
             unlisted="missing",
         )

@@ -1,6 +1,6 @@
 """Simulated annealing over the partitions of a grid into boxes, hierarchical or not.
 
-There are two moves. A *stamp* puts a box anywhere and keeps what is left of the boxes under it; splits, merges
+There are two moves. A *stamp* puts a box anywhere and keeps what is left of those under it; splits, merges
 and the re-cutting of an L are stamps. A *slide* moves a wall with every face that rests on it.
 """
 

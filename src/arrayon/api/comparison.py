@@ -64,8 +64,15 @@ def compare(
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
-def hold_out(data: RelationalArray, model: Model | Stack | str, fraction: float, **options: Any) -> HeldOut:
-    """Score a separate fit on a share of the cells. `options` are `fit`'s, and must include the seed."""
+def hold_out(
+    data: Any, model: Model | Stack | str = "auto", fraction: float = 0.2, **options: Any
+) -> HeldOut:
+    """Score a separate fit on a share of the cells that it never sees. `options` are `fit`'s.
+
+    The result's `scores` and `base` are dicts, for the model and for the base rate.
+    """
+    data, options["seed"] = array(data), settle_seed(options.get("seed"))
+    plans.check(catalogue.resolve(model), data)
     split = splits.hold_out(data, fraction, options["seed"])
     fitted = _fit_whole(split, model, options)
     held_out = scores.evaluate(fitted, split)

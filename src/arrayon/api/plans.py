@@ -45,7 +45,7 @@ def check(model: Model | Stack, data: RelationalArray) -> None:
 def plan(
     model: Model | Stack, data: RelationalArray, given: dict[str, int], seed: int, key: tuple[int, ...] = ()
 ) -> Plan:
-    """`given` overrides parts of the default schedules. `key` sets the seeds apart from other plans' in a run."""
+    """`given` overrides parts of the default schedules. `key` sets the seeds apart from other plans'."""
     check(model, data)
     if isinstance(model, Stack):
         return _plan_stack(model, data, given, seed, key)

@@ -46,14 +46,11 @@ def _planted() -> "RelationalArray":
 
 
 def _show(name: str, title: str, data: "RelationalArray", folder: Path) -> None:
-    from arrayon.evaluation import scores, splits
-
     note(f"\n{title}: {data.describe()}.")
-    split = splits.hold_out(data, 0.2, seed=0)
-    held_out = scores.evaluate(arrayon.fit(split.train, "cubic", chains=4, seed=0).fit, split)
+    held_out = arrayon.hold_out(data, "cubic", chains=4, seed=0)
     show(score_table("cubic", held_out))
     posterior = arrayon.fit(data, "cubic", chains=4, seed=0)
     with replacing(folder / f"{name}.png") as partial:
         posterior.plot().savefig(partial)
-    posterior.report(folder / f"{name}.html", held_out)
+    posterior.report(folder / f"{name}.html", held_out, title=title)
     note(f"Wrote {folder / name}.png and {folder / name}.html.")

@@ -62,7 +62,7 @@ def fit(
     if held_out is not None:
         show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))
     if posterior is not None and report is not None:
-        posterior.report(report, held_out)
+        posterior.report(report, held_out, title=Path(data).name)
         note(f"Wrote the report to {report}.")
     if folder is not None:
         checkpoint.remove(folder)

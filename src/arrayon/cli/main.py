@@ -46,7 +46,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Predict the missing cells of a network, knowledge graph or table, and show the structure behind them."""
+    """Predict the missing cells of a network, knowledge graph or table, and show its structure."""
 
 
 def main() -> None:

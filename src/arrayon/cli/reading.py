@@ -1,7 +1,7 @@
 """How commands get their data, and `arrayon inspect`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import arrayon
 from arrayon.cli.options import Data, Json, ReadOptions, with_groups
@@ -19,7 +19,7 @@ def inspect(data: Data, json: Json = False, *, reading: ReadOptions) -> None:
     import pandas as pd
 
     array = read_data(data, reading)
-    facts = {
+    facts: dict[str, Any] = {
         "shape": array.shape,
         "axes": array.axes,
         "kind": array.kind,

@@ -34,9 +34,9 @@ def simulate(
     drawn = arrayon.simulate(
         prior,
         sizes,
-        kind=kind,
+        kind=kind,  # type: ignore[arg-type]
         undirected=undirected,
-        seed=seed,  # type: ignore[arg-type]
+        seed=seed,
     )
     data = drawn.data
     note(f"Drew {data.describe()}.")

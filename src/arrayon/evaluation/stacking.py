@@ -48,7 +48,7 @@ def stack(
         "features": "",
         "coefficients": np.empty(0),
     }
-    order = np.arange(len(members))
+    order = list(range(len(members)))
     if trials:
         order, learned = _learn(model, trials, learned)
     learned["names"] = "\n".join(names[place] for place in order)
@@ -57,11 +57,11 @@ def stack(
 
 def _learn(
     model: Stack, trials: Sequence[tuple[Split, list[Fit]]], learned: dict[str, Any]
-) -> tuple[np.ndarray, dict[str, Any]]:
+) -> tuple[list[int], dict[str, Any]]:
     """The members' order, heaviest first, and the stack's parameters."""
     numeric, kind = trials[0][1][0].numeric, trials[0][0].train.kind
     values = np.concatenate([split.values for split, _ in trials])
-    weights = np.concatenate([split.weights for split, _ in trials])  # type: ignore[arg-type]
+    weights = np.concatenate([split.weights for split, _ in trials])
     predictions = [
         [fit.log_predictive(split.cells, split.values) if numeric else fit.mean(split.cells) for fit in fits]
         for split, fits in trials
@@ -69,7 +69,7 @@ def _learn(
     columns = [np.concatenate(column) for column in zip(*predictions, strict=True)]
     densities = np.column_stack(columns if numeric else [log_probability(mean, values) for mean in columns])
     shares = combiner.learn_shares(densities, weights)
-    order = np.argsort(-shares, kind="stable")
+    order = np.argsort(-shares, kind="stable").tolist()
     scored = [*densities.T[order], special.logsumexp(densities, b=shares, axis=1)]
     learned = learned | {"shares": shares[order]}
     if kind == "binary":
@@ -100,7 +100,7 @@ def _correct(
 
 def _for_learning(split: Split) -> Split:
     if split.weights is not None:
-        # The inner fits saw only nine tenths of the nonzeros; with this many zeros that is no fault of theirs.
+        # The inner fits saw nine tenths of the nonzeros, and so expect too few: weigh the zeros to match.
         return split._replace(
             weights=np.where(split.values == 0, split.weights / (1 - 1 / _INNER_FOLDS), split.weights)
         )

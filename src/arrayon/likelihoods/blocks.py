@@ -96,7 +96,7 @@ class BlockLikelihood:
 
     def draw_prior(self, rng: Rng) -> BlockPrior:
         """A prior whose hyperparameters are drawn from theirs."""
-        return self.prior(rng.normal(*self._hyperprior().T))
+        return self.prior(np.asarray(rng.normal(*self._hyperprior().T)))
 
     def means(self, prior: BlockPrior, statistics: Floats) -> Floats:
         """Each block's posterior mean in the data's unit, or its categories' probabilities."""

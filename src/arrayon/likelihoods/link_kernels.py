@@ -4,13 +4,12 @@
 where a cell is unobserved. Sums are kept in double precision.
 """
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from numba import njit
 
 from arrayon.arrays import Floats
-from arrayon.compiled import _OPTIONS, Function
+from arrayon.compiled import vector_kernel
 
 BINARY, CATEGORICAL, COUNT, REAL, HURDLE = range(5)
 
@@ -20,12 +19,6 @@ _FLAT_BEYOND = np.float32(36)
 """`exp(-x)` stops falling here, which keeps slow subnormal numbers out of the matrix products."""
 _EXP_SERIES = tuple(np.float32(1 / factorial) for factorial in (720, 120, 24, 6, 2, 1, 1))
 _ATANH_SERIES = tuple(np.float32(1 / odd) for odd in (11, 9, 7, 5, 3, 1))
-
-
-def vector_kernel(function: Function) -> Function:
-    """Compile a function that allocates nothing, and whose sums may be reordered to use vector registers."""
-    options: dict[str, Any] = {"_nrt": False, "fastmath": {"reassoc", "contract", "nsz"}, **_OPTIONS}
-    return cast(Function, njit(**options)(function))
 
 
 @vector_kernel

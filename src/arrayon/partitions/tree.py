@@ -79,7 +79,7 @@ Tree: TypeAlias = Any
 
 @kernel
 def load(trees: Any, process: Process, tape: Tape) -> bool:
-    """Make the first of `trees` the partition of the unit cube that a tape spells. False if it spells none."""
+    """Make the first of `trees` the partition of the unit cube that a tape spells, or return False."""
     tree = trees[0]
     tree.process = process
     for place in range(len(tape)):

@@ -19,7 +19,7 @@ from arrayon.report.style import BLUE, INK, distinct_colours, shorten
 
 _LIGHT = np.array([0.92, 0.92, 0.78, 0.78, 1.0, 1.0])
 """How bright each face of a box is."""
-_ABOVE = PLAIN | {"textcoords": "offset points", "ha": "center", "fontsize": 7.5}
+_ABOVE: dict[str, Any] = PLAIN | {"textcoords": "offset points", "ha": "center", "fontsize": 7.5}
 
 
 def plot_partition(boxes: ArrayLike, title: str = "", axes: Sequence[str] = ()) -> Figure:

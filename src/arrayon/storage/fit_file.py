@@ -90,7 +90,7 @@ def _check_header(path: Path, header: dict[Any, Any]) -> None:
     if header["format_version"] > FORMAT_VERSION:
         raise ArrayonError(
             f"{path} has format version {header['format_version']}, from arrayon "
-            f"{header['arrayon_version']}; this arrayon reads up to version {FORMAT_VERSION}. Upgrade arrayon."
+            f"{header['arrayon_version']}; this one reads up to {FORMAT_VERSION}. Upgrade arrayon."
         )
 
 

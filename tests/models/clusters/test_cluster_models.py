@@ -85,7 +85,7 @@ def test_degree_corrected_intervals_cover_overdispersed_counts():
     rng = np.random.default_rng(0)
     groups, activities = np.arange(70) % 2, rng.gamma(3, 1 / 3, 70)
     means = np.where(groups == groups[:, None], 900, 100) * np.outer(activities, activities)
-    train, cells, values = holdout(
+    train, cells, values, _ = holdout(
         from_dense(rng.negative_binomial(means / 50, 1 / 51), "count", shared=(0, 1)), 0.2
     )
     scores = score(fitted(DEGREES, train, warmup=150), cells, values)

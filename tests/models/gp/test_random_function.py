@@ -51,7 +51,7 @@ def test_the_two_samplers_agree_on_a_small_graph():
     chains, means = 8, []
     for sampler in ("hamiltonian", "slice"):
         model = RandomFunction(1, sampler, inducing=3)
-        draws = fitted(model, data, chains=chains, warmup=40, draws=60, thin=1).draws
+        draws = fitted(model, data, chains=chains, warmup=30, draws=90, thin=1).draws
         means.append(model.law(data, draws, cells).mean().reshape(chains, -1, len(cells)).mean(axis=1))
     gap, error = (
         np.diff(np.mean(means, axis=1), axis=0),

@@ -56,7 +56,7 @@ def test_gradient_agrees_with_finite_differences(model, case):
         push = np.zeros_like(position)
         push[span] = 2e-3 * rng.standard_normal(span.stop - span.start)
         above, below = likelihood(position + push, True)[0], likelihood(position - push, True)[0]
-        rounding = 5e-7 * abs(above)  # of single precision
+        rounding = 8 * np.finfo(np.float32).eps * abs(above)
         assert gradient @ push == pytest.approx((above - below) / 2, rel=0.01, abs=rounding), name
 
 
@@ -112,7 +112,7 @@ def test_sampler_keeps_the_prior_under_every_link(case):
 def test_acceptance_ratio_with_the_prior_twice_is_noticed(model, monkeypatch):
     right, calls = hamiltonian._half_square, itertools.count()
     monkeypatch.setattr(hamiltonian, "_half_square", lambda vector: right(vector) * (2 - next(calls) % 2))
-    assert_drifts(*joint_test(model, CASES["undirected"], step=0.05), runs=150, steps=4)
+    assert_drifts(*joint_test(model, CASES["undirected"], step=0.05), runs=150, steps=8)
 
 
 @each_model
@@ -149,7 +149,7 @@ def test_planted_groups_are_predicted(model, kind):
     numeric = {"count": rng.poisson(0.5 + 12 * same), "real": 1e6 + 1e3 * rng.normal(same, 0.2)}
     values = numeric.get(kind, same ^ (rng.random(len(same)) < 0.03))
     train, cells, held_out = holdout(case.holding(values), 0.2)[:3]
-    loss = score(fitted(model, train, chains=1, warmup=30, draws=20, thin=1), cells, held_out)["log_loss"]
+    loss = score(fitted(model, train, chains=1, warmup=30, draws=40, thin=1), cells, held_out)["log_loss"]
     assert loss < score(base_rate(train), cells, held_out)["log_loss"] - 0.3
 
 

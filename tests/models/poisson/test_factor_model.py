@@ -32,7 +32,7 @@ def fitted(data, warmup=300):
 def test_it_learns_how_many_components_there_are_and_predicts_their_counts():
     rng = np.random.default_rng(0)
     means = np.einsum("ik,jk,lk->ijl", *(rng.gamma(0.4, 2.5, (size, 3)) for size in (30, 25, 8)))
-    train, cells, values = holdout(from_dense(rng.negative_binomial(means / 2, 1 / 3), "count"), 0.2)
+    train, cells, values, _ = holdout(from_dense(rng.negative_binomial(means / 2, 1 / 3), "count"), 0.2)
     fit = fitted(train)
     shares = MODEL.structure(train, fit.draws).embeddings[0].sum(axis=0) / means.sum()
     assert np.count_nonzero(shares > 0.01) == 3
@@ -45,9 +45,9 @@ def test_an_undirected_graph_may_link_unlike_nodes():
     rng, side = np.random.default_rng(0), np.arange(60) % 2
     edges = np.triu(rng.random((60, 60)) < np.where(side == side[:, None], 0.01, 0.6), 1)
     fit = fitted(from_dense(edges, "binary", shared=(0, 1), undirected=True, self_loops=False), warmup=100)
-    across, mirrored, within = MODEL.expect(fit.data, fit.draws, np.array([[4, 7], [7, 4], [4, 6]]))
-    assert across == pytest.approx(mirrored)
-    assert across > 0.4 > 0.1 > within
+    chances = MODEL.expect(fit.data, fit.draws, np.argwhere(np.ones((60, 60)))).reshape(60, 60)
+    np.testing.assert_allclose(chances, chances.T)
+    assert chances[::2, 1::2].mean() > 0.5 > 0.1 > chances[::2, ::2].mean()
 
 
 def test_an_iteration_depends_only_on_the_state_and_the_generator():

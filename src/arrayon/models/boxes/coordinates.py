@@ -59,7 +59,7 @@ def redraw_from_table(
 def redraw_from_cells(
     frame: Frame, ledger: Ledger, links: Incidence, blocks: Blocks, axis: int, coordinates: Floats, rng: Rng
 ) -> None:
-    """One entity after another, from its listed cells. Tied entities need this: each one's move tells on the rest."""
+    """One entity after another, from its listed cells. Tied entities need this: one's move tells on all."""
     cover = make_cover(frame, blocks.corners, coordinates)
     common, steps = np.zeros((2, cover.first[axis + 1] - cover.first[axis]))
     found = np.empty(len(blocks.boxes), np.int64)
@@ -202,7 +202,7 @@ def _add_pair(
 
 @kernel
 def _pair_span(frame: Frame, span: Ints, side: int, at: Any) -> tuple[Any, Any]:
-    """Where in a block an entity can be, as the lower (`side` 0) or upper one of a pair with interval `at`."""
+    """Where in a block an entity can be, as the lower (`side` 0) or upper of a pair with interval `at`."""
     start, stop = span[0, frame.tied[side]], span[1, frame.tied[side]]
     return (start, min(stop, at + 1)) if side == 0 else (max(start, at + 1), stop)
 

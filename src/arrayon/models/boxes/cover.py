@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.compiled import kernel
 from arrayon.models.boxes.ranks import place_cell
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 class Cover(NamedTuple):
@@ -26,7 +28,7 @@ class Cover(NamedTuple):
 
 
 def make_cover(frame: Any, corners: np.ndarray, positions: np.ndarray) -> Cover:
-    """Index blocks by their corners, in the same measure as the entities' positions. Tied axes share walls."""
+    """Index blocks by their corners, measured as the entities' positions are. Tied axes share walls."""
     tied = frame.tied.tolist()
     walls: list[Floats] = []
     spans, intervals = np.empty(corners.shape, np.int32), np.zeros(len(positions), np.int32)

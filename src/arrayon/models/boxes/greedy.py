@@ -14,6 +14,8 @@ from arrayon.partitions.records import EVENT, JUMP, RELEASE, STOP, Tape
 _MOST_CUTS_TRIED = 128
 _LEAST_GAIN = -2.0
 """A cut that loses a little may open the way to better ones. Pruning undoes it if not."""
+_FORCED_CUTS = 3
+"""No one cut of a chequerboard pays, so the first boxes are halved if they have no better cut."""
 
 _SPLIT = struct(
     box=(np.int64, (2, 3)),
@@ -61,7 +63,8 @@ def _as_tree(splits: np.ndarray) -> Tape:
 
 def _as_history(splits: np.ndarray) -> Tape:
     """The far side first, then the cut, then the near side."""
-    child, order, pending, index = splits["child"].tolist(), [], [], 0
+    pending: list[int] = []
+    child, order, index = splits["child"].tolist(), [], 0
     while child[index] or pending:
         if child[index]:
             pending.append(index)
@@ -90,6 +93,8 @@ def _grow(counter: Counter, prior: BlockPrior, splits: Any, scratch: Floats, rng
         split = splits[index]
         index += 1
         gain, axis, rank = _best_cut(counter, prior, split, scratch, rng)
+        if gain <= _LEAST_GAIN and index <= _FORCED_CUTS:
+            gain, axis, rank = _middle_cut(split)
         if gain > _LEAST_GAIN and total + 2 <= len(splits):
             beyond = counter.frame.offset[axis] + rank
             below, above = counter.ordered[beyond - 1], counter.ordered[beyond]
@@ -131,6 +136,15 @@ def _best_cut(
                 best, best_axis, best_rank = gain, axis, rank
         box[1, axis] = high
     return best - split.score, best_axis, best_rank
+
+
+@kernel
+def _middle_cut(split: Any) -> tuple[float, int, int]:
+    longest, axis = 0, 0
+    for other in range(3):
+        if split.box[1, other] - split.box[0, other] > longest:
+            longest, axis = split.box[1, other] - split.box[0, other], other
+    return 0.0 if longest > 1 else -np.inf, axis, split.box[0, axis] + longest // 2
 
 
 @kernel

@@ -135,7 +135,7 @@ class BoxSampler(Sampler[BoxState]):
             statistics = self._blocks(counter)[2]
             for _ in range(10):
                 conjugate.update_hyperparameters(state.prior, statistics, self.ledger.levels, rng)
-        if coupled:
+        if coupled and len(state.tape) > 1:
             waits = 1 / np.append(
                 workspace.field("events")["intensity"][: len(state.tape) - 1],
                 workspace.field("nodes")[0]["intensity"],

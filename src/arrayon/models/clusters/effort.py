@@ -44,7 +44,9 @@ def effort_for(data: RelationalArray, grid: Grid) -> Effort:
 def most_first_groups(data: RelationalArray) -> int:
     """On many axes, fewer: a start with far more blocks than cells takes long to merge."""
     affordable = max(_FEW_BLOCKS, 4 * len(data.cells))
-    return next(most for most in range(_FIRST_GROUPS, 0, -1) if most == 1 or count_blocks(data, most) <= affordable)
+    return next(
+        most for most in range(_FIRST_GROUPS, 0, -1) if most == 1 or count_blocks(data, most) <= affordable
+    )
 
 
 def count_blocks(data: RelationalArray, most: int | Sequence[int]) -> int:

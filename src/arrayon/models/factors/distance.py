@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from arrayon.arrays import Floats, Ints
-from arrayon.likelihoods.link_kernels import vector_kernel
+from arrayon.compiled import vector_kernel
 from arrayon.models.latent.function import Arrays, Function, Pull, Scale
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.model import Effort, LatentModel, check_dim

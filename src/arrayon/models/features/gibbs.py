@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arrayon.arrays import Floats, Ints, Rng
-from arrayon.likelihoods.link_kernels import score, vector_kernel
+from arrayon.compiled import vector_kernel
+from arrayon.likelihoods.link_kernels import score
 from arrayon.models.features.buffet import ABSENT
 
 

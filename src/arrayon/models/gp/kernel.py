@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from arrayon.arrays import Floats
-from arrayon.likelihoods.link_kernels import decay, vector_kernel
+from arrayon.compiled import vector_kernel
+from arrayon.likelihoods.link_kernels import decay
 from arrayon.models.latent.function import Scale
 from arrayon.models.latent.support import PullPair
 

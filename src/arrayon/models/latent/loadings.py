@@ -3,7 +3,7 @@
 import numpy as np
 
 from arrayon.arrays import Floats
-from arrayon.likelihoods.link_kernels import vector_kernel
+from arrayon.compiled import vector_kernel
 from arrayon.models.latent.support import PullPair
 
 

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from arrayon.arrays import Cells, Floats, Ints
+from arrayon.compiled import vector_kernel
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.link_kernels import vector_kernel
 from arrayon.models.latent.layout import Layout
 
 PullPair: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
