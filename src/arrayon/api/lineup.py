@@ -10,6 +10,7 @@ from arrayon.models.contract import Model
 from arrayon.models.stack import Stack
 
 _MOST_LATENT_CELLS = 4_000_000
+_MANY_CELLS = 100_000
 _MOST_GRAPH_CELLS = 400_000
 _MOST_POISSON_CELLS = 1_000_000
 
@@ -39,10 +40,9 @@ def _wish_list(data: RelationalArray) -> dict[str, float]:
         return wishes | ({"irm": 1} if data.kind == "count" or data.volume <= _MOST_LATENT_CELLS else {})
     if data.volume > _MOST_LATENT_CELLS:
         return {"cubic": 1, "irm": 1}
-    if data.ndim == 3:
-        return {"cubic": 0.5, "pmf": 1}
-    if data.shared is None:
-        return {"cubic": 0.5, "pmf": 1}
+    if data.ndim == 3 or data.shared is None:
+        # On many cells, one chain of pmf is nearly as good as several; the box model gains from each.
+        return {"cubic": 1, "pmf": 0.5} if data.n_observed > _MANY_CELLS else {"cubic": 0.5, "pmf": 1}
     if data.volume > _MOST_GRAPH_CELLS:
         return {"irm-degrees": 1, "poisson": 1, "cubic": 0.5}
     return {"rfm": 1, "distance": 1, "irm-degrees": 1, "cubic": 0.5}

@@ -46,7 +46,7 @@ class Evidence:
         return features
 
     def _fibres(self, cells: Cells, values: Floats, pooled: Floats) -> Features:
-        """Along each axis: how many other ones, whether none, and if none, how few places are left for one."""
+        """Along each axis: how many other ones, whether none, and if so how few places are left for one."""
         for axis in range(self.data.ndim):
             ones = self.fibre_ones[axis].at(cells) - (values == 1)
             none = ones < 0.5

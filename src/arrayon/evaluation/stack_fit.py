@@ -25,6 +25,7 @@ class StackFit(Fit):
     """Its one draw holds the members' `shares` and `names`, and the `coefficients` of the named `features`.
 
     Names are joined by newlines. `losses` are on the inner held-out cells: each member's, then the pool's.
+    A feature is cut off at the `ranges` that it had there, for a straight line says nothing beyond them.
     """
 
     @property
@@ -52,10 +53,11 @@ class StackFit(Fit):
         for start in range(0, len(cells), _BATCH_CELLS):
             rows = slice(start, start + _BATCH_CELLS)
             features = self.features(cells[rows], [mean[rows] for mean in means])
-            for name, coefficient in zip(
-                learned["features"].split("\n"), learned["coefficients"], strict=False
-            ):
-                logits[rows] += coefficient * features.get(name, 0.0)
+            terms = zip(
+                learned["features"].split("\n"), learned["coefficients"], learned["ranges"], strict=False
+            )
+            for name, coefficient, ends in terms:
+                logits[rows] += coefficient * np.clip(features.get(name, 0.0), *ends)
         return special.expit(logits).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
     def pool(self, means: Sequence[Floats]) -> Floats:

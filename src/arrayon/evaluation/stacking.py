@@ -47,6 +47,7 @@ def stack(
         "losses": np.full(len(members) + 1, np.nan),
         "features": "",
         "coefficients": np.empty(0),
+        "ranges": np.empty((0, 2)),
     }
     order = list(range(len(members)))
     if trials:
@@ -94,6 +95,7 @@ def _correct(
     """Add the evidence's coefficients to `learned`, and return the cross-validated logits."""
     design = np.column_stack([np.concatenate([trial[name] for trial in features]) for name in features[0]])
     learned["features"] = "\n".join(features[0])
+    learned["ranges"] = np.column_stack([design.min(axis=0), design.max(axis=0)])
     learned["coefficients"], logits = combiner.learn_coefficients(design, offset, values, weights)
     return logits
 

@@ -1,7 +1,7 @@
 """Starting positions from the training cells. A random start leaves the chain in a tangle it cannot undo."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 from scipy.cluster import hierarchy
 
 from arrayon.arrays import Floats, Ints, Rng
@@ -38,7 +38,7 @@ def positions(spectrum: Floats, dim: int, rng: Rng) -> Floats:
         found = rng.standard_normal((len(points), dim))
         leading = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[0][:, :dim]
         found[:, : leading.shape[1]] = leading
-    quantiles = stats.rankdata(found, axis=0) / (len(found) + 1)
+    quantiles = (found.argsort(axis=0).argsort(axis=0) + 1) / (len(found) + 1)
     return special.ndtri(quantiles) + _JITTER * rng.standard_normal(found.shape)
 
 
