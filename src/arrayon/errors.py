@@ -1,6 +1,7 @@
 """The errors that users are meant to read, and the checks of option values that raise them."""
 
 import math
+import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -14,9 +15,15 @@ class UnsupportedError(ArrayonError):
     """A model cannot take this data, though another may."""
 
 
+def plain(word: str) -> str:
+    """Without what people vary when they type the same word twice."""
+    return unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+
+
 def near_matches(word: str, known: Collection[str]) -> str:
     """A sentence that offers the known words closest to `word`, or nothing."""
-    matches = get_close_matches(word, list(known), n=3)
+    alike = [other for other in known if plain(other) == plain(word)]
+    matches = alike[:3] or get_close_matches(word, list(known), n=3)
     return f" Did you mean {' or '.join(map(repr, matches))}?" if matches else ""
 
 

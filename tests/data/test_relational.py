@@ -90,3 +90,11 @@ def test_the_base_rate_on_the_first_fold_is_the_known_one(data_folder, name, los
     split = next(folds.cross_validation(arrayon.datasets.load(name)))
     found = scores.score(scores.base_rate(split.train), split.cells, split.values)
     assert found["log_loss"] == pytest.approx(loss, abs=0.0005)
+
+
+def test_labels_that_differ_only_in_case_stay_apart_and_are_pointed_out():
+    data = arrayon.array([("Oslo", "x"), ("OSLO", "y")], layout="long", same_entities=False)
+    assert data.shape == (2, 2)
+    assert "'Oslo' and 'OSLO' look alike" in data.describe()
+    with pytest.raises(arrayon.ArrayonError, match="Did you mean 'x'"):
+        arrayon.fit(data, "irm", chains=1, warmup=0, draws=1).predict([("Oslo", "X")])

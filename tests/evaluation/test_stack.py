@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arrayon
-from arrayon.data import folds
-from arrayon.evaluation import combiner, network, scores
+from arrayon.data import folds, network
+from arrayon.evaluation import combiner, scores
 from arrayon.evaluation.evidence import Evidence
 
 

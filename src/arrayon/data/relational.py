@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from arrayon.arrays import Bools, Cells, Floats, Ints
-from arrayon.errors import ArrayonError, check_choice, near_matches
+from arrayon.errors import ArrayonError, check_choice, near_matches, plain
 
 Kind = Literal["binary", "categorical", "count", "real"]
 Unlisted = Literal["zero", "missing"]
@@ -18,6 +18,7 @@ SourceLayout = Literal["long", "matrix", "numpy", "xarray"]
 MAX_CATEGORIES = 256
 MAX_ENUMERATED_CELLS = 200_000_000
 MAX_COUNT = 2**53
+_MOST_COMPARED_LABELS = 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -220,10 +221,23 @@ class RelationalArray:
         facts.append(f"{self.n_observed:,} observed{nonzero}")
         if not self.zeros_given and (self.unlisted == "zero" or self.n_observed < self.volume):
             facts.append(f"unlisted cells are {self.unlisted}")
+        if self._lookalikes is not None:
+            facts.append(
+                "labels {!r} and {!r} look alike but are different entities".format(*self._lookalikes)
+            )
         return f"{axes}; {'; '.join(facts)}"
 
     def __repr__(self) -> str:
         return f"<RelationalArray {self.describe()}>"
+
+    @cached_property
+    def _lookalikes(self) -> tuple[str, str] | None:
+        for labels in self.labels:
+            first: dict[str, str] = {}
+            for label in labels[:_MOST_COMPARED_LABELS]:
+                if first.setdefault(plain(label), label) != label:
+                    return first[plain(label)], label
+        return None
 
     def _keys(self, cells: Cells) -> Ints:
         return np.ravel_multi_index(tuple(cells.T), self.shape)
