@@ -56,7 +56,7 @@ CONTESTS = [
     Contest("graph-tool", "nips", 20, {"chains": 4}, {"rfm": 4}),
     Contest("graph-tool", "protein", 20, {"chains": 4}, {"rfm": 4}),
     Contest("graph-tool", "planted", 180, {}, {"irm": 8}),
-    Contest("graph-tool", "as20graph", 64, {"chains": 1}, {"irm-degrees": 32}),
+    Contest("graph-tool", "as20graph", 64, {"chains": 1}, {"irm-degrees": 32, "auto": 32}),
 ]
 PEERS = {
     "graph-tool": "a Python that has graph-tool",

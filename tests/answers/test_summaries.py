@@ -38,7 +38,10 @@ def test_the_blocks_hold_every_cell_once(kind, most):
 
 def test_an_undirected_pair_is_counted_once():
     data = planted(layout="undirected")
-    assert arrayon.fit(data, "cubic", **SHORT).blocks()["cells"].sum() == 66
+    table = arrayon.fit(data, "cubic", **SHORT).blocks()
+    assert table["cells"].sum() == 66
+    for rows, columns, cells in table[["row", "column", "cells"]].itertuples(index=False):
+        assert len({frozenset([one, other]) for one in rows for other in columns if one != other}) == cells
 
 
 @pytest.mark.parametrize("name", ["irm", "cubic", "pmf", "auto"])

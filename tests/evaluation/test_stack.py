@@ -92,3 +92,15 @@ def test_intervals_move_with_the_evidence():
 def test_bad_members_are_refused(models, cause):
     with pytest.raises(arrayon.ArrayonError, match=cause):
         arrayon.fit(planted(), arrayon.Stack(models))
+
+
+def test_shares_are_learned_from_a_few_ones_among_billions_of_zeros():
+    chances = np.array([[1e-4, 1e-6], [1 - 1e-7, 1 - 1e-7]])
+    assert combiner.learn_shares(np.log(chances), np.array([500, 1e9]))[0] > 0.98
+
+
+def test_evidence_is_not_followed_past_what_it_was_in_training():
+    fit = arrayon.fit(planted(shape=(16, 16)), arrayon.Stack(["irm"]), **QUICK).fit
+    learned = {"features": "degree sum", "coefficients": np.array([50.0, 0.0]), "ranges": np.zeros((1, 2))}
+    steep, cells = replace(fit, draws=[fit.draws[0] | learned]), fit.data.cells
+    np.testing.assert_allclose(steep.mean(cells), fit.members[0].mean(cells))

@@ -111,12 +111,14 @@ def _mixing(values: Floats) -> dict[str, float]:
 
 def _sampling_noise(fit: Fit, cells: Cells) -> float:
     """The variance of the pooled means from one seed to the next, over that of the values around them."""
+    if all(len(_by_chain(part)) == 1 for _, part in fit.parts):
+        return np.nan
     wobble: Any = 0.0
     spread: Any = 0.0
     for share, part in fit.parts:
         law, chains = part.law(cells), _by_chain(part)
-        if len(chains) == 1:
-            return np.nan
+        if len(chains) == 1:  # beside members that have several, its two halves will do
+            chains = np.array([chains[0, : (chains.size + 1) // 2], chains[0, chains.size // 2 :]])
         means = law.mean()
         wobble += share**2 * means[chains].mean(axis=1).var(axis=0, ddof=1) / len(chains)
         if fit.numeric:

@@ -57,8 +57,9 @@ def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
     columns = _figures(data, likelihood, draws, rng)
     rows = np.argsort(-columns["explained"], kind="stable")
     rows = rows[_have_cells(data, found)[rows]]
+    spans = _trimmed(found)[rows]
     members = [
-        [tuple(labels[order[start:stop]]) for start, stop in found.boxes[rows, :, axis]]
+        [tuple(labels[order[start:stop]]) for start, stop in spans[:, :, axis]]
         for axis, (labels, order) in enumerate(zip(data.labels, found.orders, strict=True))
     ]
     table = labelled_table(data, members, {name: column[rows] for name, column in columns.items()})
@@ -99,6 +100,16 @@ def _explained(likelihood: BlockLikelihood, prior: conjugate.BlockPrior, statist
     own = np.array([conjugate.log_marginal(prior, row) for row in statistics])
     gains = np.maximum(own - statistics @ natural.mean(axis=0), 0) * (len(statistics) > 1)
     return gains / (gains.sum() or 1)
+
+
+def _trimmed(found: SortedBoxes) -> Ints:
+    """Without the entities that a box has only on the far side of an undirected array's diagonal."""
+    boxes = found.boxes.copy()
+    if found.tied:
+        first, second = sorted(found.tied)
+        boxes[:, 1, first] = boxes[:, 1, [first, second]].min(axis=1)
+        boxes[:, 0, second] = boxes[:, 0, [first, second]].max(axis=1)
+    return boxes
 
 
 def _have_cells(data: RelationalArray, found: SortedBoxes) -> np.ndarray:

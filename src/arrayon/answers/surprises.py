@@ -5,6 +5,7 @@ its likelihood (Gelfand, Dey and Chang 1992). That fails for a wild count or rea
 bends to meet. So those are judged by short fits that really lack them, unless the array is large.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, cast
@@ -20,6 +21,8 @@ from arrayon.arrays import Cells, Floats
 from arrayon.data import folds
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import NumericLaw
+from arrayon.models.contract import Schedule
+from arrayon.sampling.pace import Pace
 from arrayon.sampling.runner import Runner, Task
 
 MOST_REFITTED_CELLS = 50_000
@@ -100,7 +103,7 @@ class _Refits(_Judge):
         )
         rests = [fit.data.hide(self.folds.cells[self.folds.values == fold]) for fold in range(_FOLDS)]
         tasks = [
-            Task(part.model, rest, part.model.schedule(rest)._replace(chains=1), (place, fold))
+            Task(part.model, rest, _one_chain(part), (place, fold))
             for place, (_, part) in enumerate(fit.parts)
             for fold, rest in enumerate(rests)
         ]
@@ -118,6 +121,13 @@ class _Refits(_Judge):
             rows = fold_of == fold
             found[:, rows] = _averages(self.refits[place, fold], cells[rows], values[rows], has_seen=False)
         return list(found)
+
+
+def _one_chain(part: Fit) -> Schedule:
+    """No longer than the fit's own, so that a quick fit has quick answers."""
+    schedule = part.model.schedule(part.data)
+    share = min(1.0, max(draw["iteration"] for draw in part.draws) / Pace(schedule).length)
+    return Schedule(1, round(share * schedule.warmup), math.ceil(share * schedule.draws), schedule.thin)
 
 
 def _averages(part: Fit, cells: Cells, values: Floats, has_seen: bool) -> list[Floats]:

@@ -1,11 +1,10 @@
 """Learns, from held-out predictions, how far to trust each member of a stack and each piece of evidence."""
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from arrayon.arrays import Floats
 
-_EM_STEPS = 200
 _PRIOR_CELLS = 3.0
 """Each member's share starts with the credit for this many cells."""
 _FIRST_PENALTY, _PENALTY_STEPS = 3.0, 10
@@ -20,11 +19,16 @@ _NEWTON_STEPS = 30
 def learn_shares(log_densities: Floats, weights: Floats) -> Floats:
     """The mixture of the members, a column each, that best predicts the cells."""
     densities = np.exp(np.nan_to_num(log_densities - log_densities.max(axis=1, keepdims=True), neginf=-700))
-    shares = np.full(densities.shape[1], 1 / densities.shape[1])
-    for _ in range(_EM_STEPS):
-        credit = shares * ((weights / (densities @ shares)) @ densities) + _PRIOR_CELLS
-        shares = credit / credit.sum()
-    return shares
+
+    def cost(logits: Floats) -> tuple[float, Floats]:
+        shares = special.softmax(logits)
+        mixed = densities @ shares
+        credit = shares * ((weights / mixed) @ densities) + _PRIOR_CELLS
+        return -weights @ np.log(mixed) - _PRIOR_CELLS * np.log(shares).sum(), shares * credit.sum() - credit
+
+    # Not by EM, which crawls when nearly all the cells are zeros that every member expects.
+    start = np.zeros(densities.shape[1])
+    return special.softmax(optimize.minimize(cost, start, jac=True, bounds=[(-15, 15)] * len(start)).x)
 
 
 def learn_coefficients(

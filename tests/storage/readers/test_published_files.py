@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+import arrayon
 from arrayon.errors import ArrayonError
 from arrayon.storage.read import read
 
@@ -40,3 +42,10 @@ def test_reading(real_files, name):
 def test_a_file_that_needs_options_names_them(real_files, name):
     with pytest.raises(ArrayonError, match=f"--{next(iter(READINGS[name][0]))}"):
         read(real_files / name)
+
+
+@pytest.mark.parametrize("name", READINGS)
+def test_the_default_model_fits_it(real_files, name):
+    data = read(real_files / name, **READINGS[name][0])
+    fit = arrayon.fit(data, chains=1, warmup=2, draws=1, seed=0).fit
+    assert np.isfinite(fit.log_predictive(data.cells[:100], data.values[:100])).all()
