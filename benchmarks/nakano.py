@@ -37,7 +37,8 @@ def trial(method: str, name: str, number: int, seed: int) -> dict[str, list[floa
     warm_up(split.train, model)
     if method == "default":
         fit = arrayon.fit(split.train, model, jobs=1, seed=seed + number).fit
-        stretches = [[draw for draw in fit.draws if draw["chain"] < count] for count in (1, 2, 4, 8, 16)]
+        counts = [count for count in (1, 2, 4, 8, 16) if count <= model.schedule(split.train).chains]
+        stretches = [[draw for draw in fit.draws if draw["chain"] < count] for count in counts]
     else:
         # Without warm-up nothing adapts, so an iteration stays one sweep.
         schedule = Schedule(chains=1, warmup=0, draws=ITERATIONS // THIN, thin=THIN)
@@ -80,9 +81,11 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--data", nargs="+", choices=DATA, default=list(DATA))
     options.add_argument("--trials", type=int, default=10)
+    options.add_argument("--default-trials", type=int, default=3)
     given = options.parse_args()
+    trials = dict.fromkeys(METHODS, given.trials) | {"default": given.default_trials}
     curves = {
-        (name, method): summarise([measured(given, trial, method, name, n) for n in range(given.trials)])
+        (name, method): summarise([measured(given, trial, method, name, n) for n in range(trials[method])])
         for name in given.data
         for method in METHODS
     }
