@@ -32,9 +32,10 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise ArrayonError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
 
 
-def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:
-    """Refuse anything but None or a whole number in the range."""
-    if value is None:
+def check_whole(
+    name: str, value: object, least: int, most: float = math.inf, *, optional: bool = False
+) -> None:
+    if value is None and optional:
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
@@ -47,9 +48,9 @@ def check_positive(name: str, value: object) -> None:
         raise ArrayonError(f"{name} must be a positive number, not {value!r}.")
 
 
-def check_probability(name: str, value: object, *, ends: bool = True) -> None:
-    """Refuse anything but None or a number from 0 to 1, with or without the two ends."""
-    if value is None:
+def check_probability(name: str, value: object, *, ends: bool = True, optional: bool = False) -> None:
+    """Refuse anything but a number from 0 to 1, with or without the two ends."""
+    if value is None and optional:
         return
     if not (isinstance(value, Real) and 0 <= float(value) <= 1 and (ends or 0 < float(value) < 1)):
         span = "from 0 to 1" if ends else "above 0 and below 1"

@@ -78,6 +78,8 @@ def test_with_a_zero_given_the_other_cells_are_unobserved(cliques):
     [
         ([(1, 2)], "no new entity"),
         ([], "No cell"),
+        ([(None, 1)], "empty label"),
+        ([("new", 1, 1), ("new", 1, 0)], "twice"),
         ([("new", 1, 7)], "needs 0 or 1"),
         ([("new",)], "2 labels"),
     ],

@@ -138,8 +138,14 @@ def test_imputing_keeps_the_layout_and_the_observed_values():
     assert table[table["imputed"]].iloc[:, :2].to_numpy().tolist() == [["b", "z"]]
 
 
-def test_imputing_mirrors_an_undirected_graph_and_names_categories():
+def test_an_imputed_frame_lines_up_with_its_source():
+    frame = pd.DataFrame(values("real", (3, 2)), pd.date_range("2020-01-01", periods=3), [10, 20])
+    frame.iloc[1, 1] = np.nan
+    assert frame.fillna(arrayon.fit(frame, "irm", **QUICK).impute()).notna().all(axis=None)
+
+
+def test_imputing_mirrors_an_undirected_graph_and_gives_numbers_back():
     data = planted("categorical", layout="undirected")
     filled = arrayon.fit(data.hide(every_cell(data)[2:3]), "irm", **SHORT).impute()
-    assert (filled == filled.T).all()
-    assert filled[0, 2] == "1"
+    np.testing.assert_array_equal(filled, filled.T)
+    assert filled[0, 2] == 1

@@ -129,3 +129,25 @@ def test_links_that_were_made_zeros_are_scored_by_precision():
     held_out = comparison.hold_out(arrayon.array(edges), "cubic", 0.2, **QUICK | {"warmup": 20})
     (name,) = [name for name in held_out.scores if name.startswith("precision_at_")]
     assert held_out.scores[name] > 2 * held_out.base[name]
+
+
+def test_holding_out_links_checkpoints_both_of_its_fits(tmp_path):
+    links = arrayon.array(planted().cells, layout="long", undirected=False)
+    first, again = (arrayon.hold_out(links, "irm", checkpoint=tmp_path, **QUICK).scores for _ in range(2))
+    assert first == again
+    assert len(list(tmp_path.rglob("*.json"))) == 2
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda post: post.suggest(None),
+        lambda post: post.predict_frame([(0, 1)], None),
+        lambda post: post.report("page.html", 0.2),
+        lambda post: arrayon.compare(post.data, None),
+        lambda post: arrayon.hold_out(post.data, "irm", None),
+    ],
+)
+def test_an_argument_of_the_wrong_type_gets_a_message(call):
+    with pytest.raises(arrayon.ArrayonError):
+        call(arrayon.fit(planted(), "irm", **QUICK))

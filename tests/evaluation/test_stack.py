@@ -14,8 +14,7 @@ from arrayon.evaluation.evidence import Evidence
 
 
 def features(data, cell):
-    hidden = data.unobserved
-    found = Evidence(data, hidden, np.full(len(hidden), 0.3)).features(cell, np.array([0.3]))
+    found = Evidence(data, np.full(len(data.unobserved), 0.3)).features(cell, np.array([0.3]))
     return {name: value.item() for name, value in found.items()}
 
 
@@ -104,3 +103,23 @@ def test_evidence_is_not_followed_past_what_it_was_in_training():
     learned = {"features": "degree sum", "coefficients": np.array([50.0, 0.0]), "ranges": np.zeros((1, 2))}
     steep, cells = replace(fit, draws=[fit.draws[0] | learned]), fit.data.cells
     np.testing.assert_allclose(steep.mean(cells), fit.members[0].mean(cells))
+
+
+def test_a_lack_of_observed_links_is_not_taken_for_a_lack_of_links():
+    ring = nx.to_numpy_array(nx.connected_watts_strogatz_graph(40, 8, 0.15, seed=0))
+    density = ring.mean()
+    ring[0], ring[:, 0], ring[1, ::2], ring[::2, 1] = (np.nan,) * 4
+    posterior = arrayon.fit(ring, arrayon.Stack(["irm"]), **QUICK | {"warmup": 20})
+    assert posterior.fit.draws[0]["coefficients"].any()
+    extended = posterior.extend([("new", 5, 0)])
+    for node in (0, 1, "new"):
+        assert abs(extended.predict([(node, other) for other in range(2, 40, 2)]).mean() - density) < 0.12
+
+
+def test_one_unobserved_cell_does_not_change_the_evidence_elsewhere():
+    one_hot = np.eye(4)[np.random.default_rng(1).integers(4, size=(16, 16))]
+    one_hot[0, 1] = 0
+    fit, cells = arrayon.fit(one_hot, arrayon.Stack(["irm"]), **QUICK).fit, np.array([[0, 1, 0], [0, 1, 3]])
+    assert "rivals" in fit.draws[0]["features"]
+    holed = replace(fit, data=fit.data.hide(np.array([[9, 9, 0]])))
+    np.testing.assert_allclose(holed.mean(cells), fit.mean(cells), atol=0.01)

@@ -35,7 +35,7 @@ def search_cells(
 
 def _near_listed(data: RelationalArray, region: Region, size: int, rng: Rng) -> Iterator[Cells]:
     yield rng.integers(data.shape, size=(size // 4, data.ndim))
-    listed = data.cells[data.values != 0]
+    listed = data.links
     if len(listed) == 0:
         return
     yield np.column_stack([rng.choice(column, size) for column in listed.T])

@@ -9,6 +9,7 @@ from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS, Region, are_loops
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Cells, Floats
+from arrayon.data.labels import text_index
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 
@@ -47,11 +48,24 @@ def _cells_to_show(data: RelationalArray, every: bool) -> Cells:
 def _as_given(data: RelationalArray, values: Floats) -> np.ndarray:
     if not data.categories:
         return values
-    return np.array([*data.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+    try:
+        choices = np.array([*data.categories, np.nan], float)
+    except ValueError:
+        choices = np.array([*data.categories, None], object)
+    return choices[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def _source_labels(data: RelationalArray, axis: int) -> pd.Index:
+    """As the source had them, so that pandas and xarray can align the result with it."""
+    original = data.originals[axis] if data.originals else []
+    by_text = dict(zip(text_index(original), original, strict=True))
+    return pd.Index(
+        [by_text.get(label, label) for label in data.labels[axis]], name=data.axes[axis], tupleize_cols=False
+    )
 
 
 def _labelled(data: RelationalArray, grid: np.ndarray, layout: str) -> Any:
-    labels = [own.rename(name) for own, name in zip(data.labels, data.axes, strict=True)]
+    labels = [_source_labels(data, axis) for axis in range(data.ndim)]
     if layout == "matrix":
         return pd.DataFrame(grid, *labels)
     if layout == "xarray":

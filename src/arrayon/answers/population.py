@@ -30,7 +30,10 @@ class PopulationFit(Fit):
         means = []
         for some in np.array_split(distinct, 1 + len(distinct) * _STAND_INS // CHUNK_CELLS):
             asked = list(self._with_stand_ins(some, _STAND_INS))
-            found = self.members[0].mean(np.concatenate(asked))
+            # Without a stack's local evidence, which would be the stand-in's own.
+            found = np.asarray(
+                sum(share * part.mean(np.concatenate(asked)) for share, part in self.members[0].parts)
+            )
             means.append(found.reshape(len(asked), len(some), *found.shape[1:]).mean(axis=0))
         return np.concatenate(means)[rows.ravel()]
 

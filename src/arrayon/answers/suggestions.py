@@ -48,20 +48,13 @@ def suggest(fit: Fit, k: int = 20, where: Where = None, exclude: Any = None) -> 
 
 def _lack_a_link(data: RelationalArray, cells: Cells) -> Bools:
     values = data.values_at(cells)
-    return np.isnan(values) | (values == _nothing(data))
-
-
-def _nothing(data: RelationalArray) -> float:
-    """The stored value that means no link, or NaN if every value is one."""
-    if data.unlisted == "zero" or data.kind in ("binary", "count"):
-        return 0
-    return data.categories.index("0") if "0" in data.categories else np.nan
+    return np.isnan(values) | (values == data.no_link)
 
 
 def _scorer(fit: Fit) -> Callable[[Cells], Floats]:
     """The mean decides. The cells of a block tie in that, and then busier entities come first."""
     data = fit.data
-    linked = data.cells[data.values != _nothing(data)]
+    linked = data.links
     if data.undirected:
         linked = np.concatenate([linked, data.mirrored(linked)])
     degrees = [np.log1p(np.bincount(linked[:, axis], minlength=size)) for axis, size in enumerate(data.shape)]
@@ -75,7 +68,7 @@ def _scorer(fit: Fit) -> Callable[[Cells], Floats]:
 
 
 def _chances_of_links(data: RelationalArray, chances: Floats) -> Floats:
-    return chances * (np.arange(len(data.categories)) != _nothing(data))
+    return chances * (np.arange(len(data.categories)) != data.no_link)
 
 
 def _columns(fit: Fit, cells: Cells) -> dict[str, Any]:

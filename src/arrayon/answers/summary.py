@@ -63,7 +63,7 @@ def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
         for axis, (labels, order) in enumerate(zip(data.labels, found.orders, strict=True))
     ]
     table = labelled_table(data, members, {name: column[rows] for name, column in columns.items()})
-    table = table.rename_axis(None if "block" in table else "block")
+    table = table.rename_axis("block_" if "block" in table else "block")
     return Summary(found.orders, found.boxes[rows], table, Fit(GivenBlocks(found), data, draws))
 
 

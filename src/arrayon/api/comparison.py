@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from arrayon.api.fitting import carry_out, check_effort, fit, progress_bar, sett
 from arrayon.data.construct import array
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
-from arrayon.errors import ArrayonError, check_whole
+from arrayon.errors import ArrayonError, check_positive, check_whole
 from arrayon.evaluation import scores, splits
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models.contract import Model
@@ -49,7 +50,7 @@ def compare(
         chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
     )
     check_whole("folds", folds, 2, MAX_FOLDS)
-    if len(models := [models] if isinstance(models, str | Model | Stack) else list(models)) == 0:
+    if len(models := list(models) if np.iterable(models) and not isinstance(models, str) else [models]) == 0:  # type: ignore[list-item]
         raise ArrayonError("Name at least one model to compare.")
     data, runner = array(data), Runner(settle_seed(seed), jobs, executor)
     resolved = [catalogue.resolve(model) for model in models]
@@ -73,12 +74,15 @@ def hold_out(
     """
     data, options["seed"] = array(data), settle_seed(options.get("seed"))
     plans.check(catalogue.resolve(model), data)
+    check_positive("seconds", seconds := options.get("seconds"))
+    options["seconds"] = seconds and seconds / fits_to_hold_out(data)
     split = splits.hold_out(data, fraction, options["seed"])
     fitted = _fit_whole(split, model, options)
     held_out = scores.evaluate(fitted, split)
     if _has_absent_links(data):
         if split.weights is None:
             split = splits.zero_out(data, fraction, options["seed"])
+            options["checkpoint"] = options.get("checkpoint") and Path(options["checkpoint"], "links")
             fitted = _fit_whole(split, model, options)
         k, found, guessed = scores.precision_at_k(fitted, data)
         held_out.scores[f"precision_at_{k}"], held_out.base[f"precision_at_{k}"] = found, guessed

@@ -92,17 +92,17 @@ def check_effort(
     *, seconds: float | None, jobs: int | None, executor: Any, **counts: int | None
 ) -> dict[str, int]:
     """Refuse bad settings, and return the counts that were given."""
-    check_whole("chains", counts["chains"], 1, MAX_CHAINS)
-    check_whole("draws", counts["draws"], 1)
-    check_whole("warmup", counts["warmup"], 0)
-    check_whole("jobs", jobs, 1, MAX_JOBS)
+    check_whole("chains", counts["chains"], 1, MAX_CHAINS, optional=True)
+    check_whole("draws", counts["draws"], 1, optional=True)
+    check_whole("warmup", counts["warmup"], 0, optional=True)
+    check_whole("jobs", jobs, 1, MAX_JOBS, optional=True)
     check_positive("seconds", seconds)
     remote.check_executor(executor)
     return {name: int(count) for name, count in counts.items() if count is not None}
 
 
 def settle_seed(seed: int | None) -> int:
-    check_whole("seed", seed, 0, MAX_SEED)
+    check_whole("seed", seed, 0, MAX_SEED, optional=True)
     return secrets.randbelow(MAX_SEED) if seed is None else int(seed)
 
 

@@ -173,6 +173,8 @@ class Posterior:
         """Write one HTML page that works offline. `holdout` adds the scores that `arrayon.hold_out` gave."""
         from arrayon.report.page import write_report  # so is Plotly
 
+        if not isinstance(holdout, HeldOut | None):
+            raise ArrayonError(f"holdout must be what arrayon.hold_out returns, not {holdout!r}.")
         write_report(
             path, self.fit, self._name, self.settings, holdout, title=title, name_of=catalogue.name_of
         )

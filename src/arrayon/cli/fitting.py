@@ -44,20 +44,24 @@ def fit(
 ) -> None:
     """Fit a model. Prints the held-out scores if asked for, and otherwise the main blocks."""
     from arrayon.api import catalogue, comparison
+    from arrayon.evaluation import splits
     from arrayon.sampling import checkpoint
 
     name = catalogue.name_of(catalogue.resolve(model))
-    check_probability("holdout", holdout, ends=False)
+    check_probability("holdout", holdout, ends=False, optional=True)
     check_positive("seconds", effort.seconds)
     folder = _check_paths(Path(data), out, report, resume)
     array = read_data(data, reading)
     fits_all = out is not None or report is not None or holdout is None
     n_fits = fits_all + (0 if holdout is None else comparison.fits_to_hold_out(array))
+    if holdout is not None:
+        splits.hold_out(array, holdout, seed)  # which refuses, before any fit, if there are too few cells
     with _fit_options(effort, seed) as options:
         options["seconds"] = effort.seconds and effort.seconds / n_fits
         if folder is not None and not resume:
             checkpoint.remove(folder)
         posterior = _fit_and_save(array, model, out, folder, options) if fits_all else None
+        options["seconds"] = effort.seconds and effort.seconds * (1 - fits_all / n_fits)
         held_out = None if holdout is None else comparison.hold_out(array, model, holdout, **options)
     if held_out is not None:
         show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))

@@ -1,6 +1,7 @@
 """An array with new entities added, and their cells."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -20,11 +21,14 @@ def add_entities(
     data: RelationalArray, cells: Any, values: Any, unlisted: Unlisted | None
 ) -> RelationalArray:
     """`cells` must each have a new label. Without `values` they are in a last column, or else all 1."""
+    cells = list(cells) if isinstance(cells, Iterator) else cells
     if values is None:
         cells, values = _split_values(data, cells)
     named = cell_labels(data, cells)
     if len(named[0]) == 0:
         raise ArrayonError('No cell is given. For an entity without cells, predict with unknown="prior".')
+    if any("" in own for own in named):
+        raise ArrayonError("A cell has an empty label.")
     fresh = [own[~own.isin(known)] for own, known in zip(named, data.labels, strict=True)]
     if data.shared is not None:
         fresh[data.shared[0]] = fresh[data.shared[1]] = fresh[data.shared[0]].append(fresh[data.shared[1]])
@@ -37,6 +41,7 @@ def add_entities(
     stored = np.ones(len(found)) if values is None else find_values(grown, found, values)
     # An undirected pair may come in both orders, if both say the same.
     rows = np.unique(np.column_stack([grown.canonical(found), stored]), axis=0, return_index=True)[1]
+    replace(grown, cells=found[rows], values=stored[rows], unlisted="missing")  # refuses any other repeat
     return _with_cells(data, grown, found[rows], stored[rows], _settle(data, stored, unlisted))
 
 
@@ -53,6 +58,7 @@ def _split_values(data: RelationalArray, cells: Any) -> tuple[Any, Any]:
         rows = np.array(
             cells if isinstance(cells, np.ndarray) or not np.iterable(cells) else list(cells), object
         )
+        rows = rows[None] if rows.shape == (data.ndim + 1,) and np.ndim(rows[0]) == 0 else rows
         if rows.ndim == 2 and rows.shape[1] == data.ndim + 1:
             return rows[:, :-1], rows[:, -1]
         cells = rows

@@ -40,7 +40,7 @@ def data_array_listing(source: Any, options: Options) -> Listing:
     labels = [text_index(source.indexes[dim]) if dim in source.indexes else None for dim in source.dims]
     axes = [str(dim) for dim in source.dims]
     listing = dense_listing(source.to_numpy(), options, labels, axes if len(set(axes)) == len(axes) else ())
-    return replace(listing, layout="xarray")
+    return replace(listing, layout="xarray", originals=tuple(map(source.get_index, source.dims)))
 
 
 def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
@@ -55,7 +55,7 @@ def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
         return f"row {as_text(frame.index[row])!r}, column {as_text(frame.columns[column])!r}"
 
     listing = dense_listing(grid, options, labels, axes if len(set(axes)) == 2 else (), place)
-    return with_axis_names(replace(listing, layout="matrix"), options)
+    return with_axis_names(replace(listing, layout="matrix", originals=indexes), options)
 
 
 def _sample(frame: pd.DataFrame) -> np.ndarray:

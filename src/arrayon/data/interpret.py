@@ -139,6 +139,7 @@ def _store(listing: Listing, options: Options, self_loops: bool, complete: bool)
         self_loops=self_loops,
         zeros_given=zeros_given,
         layout=listing.layout,
+        originals=listing.originals,
     )
     _check_informative(data)
     return data

@@ -41,6 +41,7 @@ class Listing:
     place: Place | None = None
     """Where a cell stands in the source, for as long as the cells are the source's."""
     layout: SourceLayout = "long"
+    originals: tuple[pd.Index, ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ class Network:
     def __init__(self, data: RelationalArray) -> None:
         self.axes = data.shared or (0, 1)
         self.shift = 0 if data.shared else data.shape[0]
-        first, second = self.ends(data.cells[data.values != 0])
+        first, second = self.ends(data.links)
         first, second = first[first != second], second[first != second]
         size = self.shift + data.shape[self.axes[1]]
         links = np.ones(2 * len(first), bool), (np.append(first, second), np.append(second, first))

@@ -52,6 +52,8 @@ class RelationalArray:
     """Whether the source spelled out the zeros that are left unlisted here to save memory."""
     layout: SourceLayout = "long"
     """How the source was laid out, so that it can be handed back in that form."""
+    originals: tuple[pd.Index, ...] = ()
+    """The source's own indexes, such as numbers or dates, if it had any. They are not saved."""
 
     def __post_init__(self) -> None:
         self._check_axes()
@@ -91,6 +93,17 @@ class RelationalArray:
     @property
     def n_nonzero(self) -> int:
         return int(np.count_nonzero(self.values))
+
+    @property
+    def no_link(self) -> float:
+        """The stored value that means no link, or NaN if every value is one."""
+        if self.unlisted == "zero" or self.kind in ("binary", "count"):
+            return 0
+        return self.categories.index("0") if "0" in self.categories else np.nan
+
+    @property
+    def links(self) -> Cells:
+        return self.cells[self.values != self.no_link]
 
     def axis(self, axis: int | str) -> int:
         """The position of an axis that is given by name or by position."""

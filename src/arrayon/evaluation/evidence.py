@@ -11,49 +11,60 @@ from scipy import sparse
 
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data import network
+from arrayon.data.coverage import Coverage
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
 
 _MOST_RULE_LAYERS = 2000
 _FLOOR = 1e-4
+_LEAST_COVERAGE, _TRUSTED_COVERAGE = 0.1, 0.55
 
 Features = Iterator[tuple[str, Floats]]
 
 
 class Evidence:
-    def __init__(self, data: RelationalArray, unobserved: Cells, expected: Floats) -> None:
-        """`expected` is the chance of a one in each of some `unobserved` cells."""
+    """Counts are scaled up for entities that have more unobserved cells than the rest."""
+
+    def __init__(self, data: RelationalArray, expected: Floats | None) -> None:
+        """`expected` is the chance of a one in each of `data.unobserved`. Without it there are no rivals."""
         self.data, self.ones = data, data.cells[data.values == 1]
         self.network = Network(data) if Network.exists(data) else None
         self.fibre_ones = [
             _FibreSums(data, axis, self.ones, np.ones(len(self.ones))) for axis in range(data.ndim)
         ]
-        self.fibre_hopes = [_FibreSums(data, axis, unobserved, expected) for axis in range(data.ndim)]
-        self.hoped = len(unobserved) > 0
+        self.coverage, self.fibre_hopes = Coverage(data), []
+        if expected is not None:
+            self.fibre_hopes = [
+                _FibreSums(data, axis, data.unobserved, expected) for axis in range(data.ndim)
+            ]
         layers = data.volume // data.shape[data.shared[0]] ** 2 if data.shared else 0
         self.rules = _Rules(data, self.ones, layers) if 1 < layers <= _MOST_RULE_LAYERS else None
 
+    def trust(self, cells: Cells) -> Floats:
+        """From 1 down to 0 as a cell's entities become blank: then a lack of ones says nothing."""
+        return np.minimum(self.coverage.at(cells).min(axis=1) / _TRUSTED_COVERAGE, 1)
+
     def features(self, cells: Cells, pooled: Floats) -> dict[str, Floats]:
         """For canonical cells, given the members' pooled chance of a one in each."""
-        values = self.data.values_at(cells)
+        values, seen = self.data.values_at(cells), self.coverage.at(cells).clip(_LEAST_COVERAGE)
         features = dict(self._mirror(cells))
         if self.data.ndim > 2 or not self.data.undirected:
-            features |= self._fibres(cells, values, pooled)
+            features |= self._fibres(cells, values, pooled, seen)
         if self.network is not None:
-            features |= _paths(self.network.paths(cells))
+            features |= _paths(self.network.paths(cells), seen[:, self.network.axes])
         if self.rules is not None:
             features |= self.rules.features(cells, values == 1)
         return features
 
-    def _fibres(self, cells: Cells, values: Floats, pooled: Floats) -> Features:
+    def _fibres(self, cells: Cells, values: Floats, pooled: Floats, seen: Floats) -> Features:
         """Along each axis: how many other ones, whether none, and if so how few places are left for one."""
         for axis in range(self.data.ndim):
             ones = self.fibre_ones[axis].at(cells) - (values == 1)
             none = ones < 0.5
-            yield f"ones along {axis}", np.log1p(ones)
+            yield f"ones along {axis}", np.log1p(ones / np.delete(seen, axis, axis=1).prod(axis=1))
             yield f"none along {axis}", none * 1.0
             yield f"none along {axis}, times the pool", none * np.log(pooled + _FLOOR)
-            if self.hoped and self.data.ndim > 2:
+            if self.fibre_hopes:
                 rivals = self.fibre_hopes[axis].at(cells) - np.isnan(values) * pooled
                 yield f"none along {axis}, times rivals", none * np.log(np.maximum(rivals, 0) + _FLOOR)
 
@@ -65,7 +76,11 @@ class Evidence:
             yield "mirror is zero", (values == 0) * 1.0
 
 
-def _paths(paths: Floats) -> Features:
+def _paths(paths: Floats, seen: Floats) -> Features:
+    paths[:, [network.FIRST_DEGREE, network.SECOND_DEGREE]] /= seen
+    paths[:, [network.SHARED_NEIGHBOURS, network.RESOURCES, network.THREE_STEPS]] /= seen.prod(axis=1)[
+        :, None
+    ]
     first, second = np.log1p(paths[:, network.FIRST_DEGREE]), np.log1p(paths[:, network.SECOND_DEGREE])
     yield "degree sum", first + second
     yield "degree gap", np.abs(first - second)

@@ -49,15 +49,13 @@ class StackFit(Fit):
         pooled, learned = self.pool(means), self.draws[0]
         if len(learned["coefficients"]) == 0:
             return pooled
-        logits = logit(pooled) + learned["coefficients"][-1]
+        logits, (*coefficients, constant) = logit(pooled), learned["coefficients"]
         for start in range(0, len(cells), _BATCH_CELLS):
             rows = slice(start, start + _BATCH_CELLS)
             features = self.features(cells[rows], [mean[rows] for mean in means])
-            terms = zip(
-                learned["features"].split("\n"), learned["coefficients"], learned["ranges"], strict=False
-            )
-            for name, coefficient, ends in terms:
-                logits[rows] += coefficient * np.clip(features.get(name, 0.0), *ends)
+            terms = zip(learned["features"].split("\n"), coefficients, learned["ranges"], strict=True)
+            correction = sum(weight * np.clip(features[name], *ends) for name, weight, ends in terms)
+            logits[rows] += self._evidence.trust(cells[rows]) * (correction + constant)
         return special.expit(logits).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
     def pool(self, means: Sequence[Floats]) -> Floats:
@@ -101,10 +99,10 @@ class StackFit(Fit):
 
     @cached_property
     def _evidence(self) -> Evidence:
-        cells = self.data.unobserved
-        if self.data.ndim == 2 or len(cells) > _MOST_UNOBSERVED:
-            cells = cells[:0]
-        return Evidence(self.data, cells, self.pool([member.mean(cells) for member in self.members]))
+        cells, learned = self.data.unobserved, self.draws[0]["features"]
+        # Once learned, the features stay the same, however many cells are unobserved.
+        rivals = "rivals" in learned if learned else self.data.ndim > 2 and 0 < len(cells) <= _MOST_UNOBSERVED
+        return Evidence(self.data, self.pool([own.mean(cells) for own in self.members]) if rivals else None)
 
 
 def logit(chance: Floats) -> Floats:

@@ -93,8 +93,9 @@ def _correct(
     weights: Floats,
 ) -> Floats:
     """Add the evidence's coefficients to `learned`, and return the cross-validated logits."""
-    design = np.column_stack([np.concatenate([trial[name] for trial in features]) for name in features[0]])
-    learned["features"] = "\n".join(features[0])
+    names = [name for name in features[0] if all(name in trial for trial in features)]
+    design = np.column_stack([np.concatenate([trial[name] for trial in features]) for name in names])
+    learned["features"] = "\n".join(names)
     learned["ranges"] = np.column_stack([design.min(axis=0), design.max(axis=0)])
     learned["coefficients"], logits = combiner.learn_coefficients(design, offset, values, weights)
     return logits

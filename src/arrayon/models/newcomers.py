@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import special
 
-from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.arrays import Bools, Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import Law
 
@@ -74,9 +74,9 @@ def _donor(
     own = (cells == entity) & np.isin(np.arange(data.ndim), ends)
     rows = np.flatnonzero(own.any(axis=1) & (own | (cells < data.shape)).all(axis=1))
     candidates, log_prior = _candidates(
-        data, ends, np.where(own, -1, cells)[rows[arrivals.values[rows] != 0]], rng
+        data, ends, np.where(own, -1, cells)[rows[arrivals.values[rows] != data.no_link]], rng
     )
-    rows, weights = _some(rows, arrivals.values, _MOST_PREDICTIONS // len(candidates), rng)
+    rows, weights = _some(rows, arrivals.values != data.no_link, _MOST_PREDICTIONS // len(candidates), rng)
     asked = np.where(own[rows], candidates[:, None, None], cells[rows]).reshape(-1, data.ndim)
     fits = law(data.canonical(asked)).log_density(np.tile(arrivals.values[rows], len(candidates)))
     fits = np.maximum(fits, -700).reshape(len(candidates), -1)
@@ -89,9 +89,9 @@ def _donor(
     return int(rng.choice(candidates, p=special.softmax(fits @ weights + log_prior)))
 
 
-def _some(rows: Ints, values: Floats, most: int, rng: Rng) -> tuple[Ints, Floats]:
-    """At most so many rows, with the nonzero ones kept first, and how many each stands for."""
-    links, zeros = rows[values[rows] != 0], rows[values[rows] == 0]
+def _some(rows: Ints, linked: Bools, most: int, rng: Rng) -> tuple[Ints, Floats]:
+    """At most so many rows, with the links kept first, and how many each stands for."""
+    links, zeros = rows[linked[rows]], rows[~linked[rows]]
     kept = rng.permutation(links)[: max(most // 2, most - len(zeros))]
     sampled = rng.permutation(zeros)[: most - len(kept)]
     weights = [len(links) / max(len(kept), 1), len(zeros) / max(len(sampled), 1)]
@@ -106,7 +106,7 @@ def _candidates(data: RelationalArray, ends: tuple[int, ...], links: Cells, rng:
     size = data.shape[ends[0]]
     if size <= _MOST_DONORS:
         return np.arange(size), np.zeros(size)
-    listed, shared = data.cells[data.values != 0], np.zeros(size)
+    listed, shared = data.links, np.zeros(size)
     for end in ends:
         for other in set(range(data.ndim)) - {end}:
             partners = links[:, ends if data.undirected and other in ends else other]

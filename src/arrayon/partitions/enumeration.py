@@ -21,7 +21,7 @@ def rectangulations(n: int) -> Iterator[Floats]:
     turns one into the other while every block keeps its neighbours. Each is generated once, when it is
     asked for: there are 1, 2, 6, 24, 116, 642 and 3,938 for 1 to 7 blocks, and over a million for 10.
     """
-    check_whole("n", "None" if n is None else n, 1, MAX_BLOCKS)
+    check_whole("n", n, 1, MAX_BLOCKS)
     square = np.array([[[0, 0], [1, 1]]])
     return (blocks / blocks.max(axis=(0, 1)) for blocks in _descendants(square, n))
 

@@ -38,7 +38,7 @@ class PartitionPrior:
         if self.budget is not None and self.budget > MAX_BUDGET:
             raise ArrayonError(f"A budget of {self.budget:g} is past the limit of {MAX_BUDGET:,}.")
         for name in ("coupling", "align", "merge"):
-            check_probability(name, getattr(self, name))
+            check_probability(name, getattr(self, name), optional=True)
         if not isinstance(self.nested, bool | np.bool_):
             raise ArrayonError(f"nested must be True or False, not {self.nested!r}.")
 
@@ -113,7 +113,7 @@ def sample(
         merge: With `nested`, the chance that two blocks that share a whole face merge.
     """
     if not isinstance(seed, np.random.Generator):
-        check_whole("seed", seed, 0)
+        check_whole("seed", seed, 0, optional=True)
     rng = np.random.default_rng(seed)
     process = PartitionPrior(ndim, nested, budget, coupling, align, merge).draw_process(rng)
     workspace.load(process, workspace.draw_tape(process, rng))

@@ -152,7 +152,7 @@ class LatentClass(ClusterModel):
     start: Start = "data"
 
     def __post_init__(self) -> None:
-        check_whole("classes", self.classes if self.classes is not None else "None", 1, MAX_GROUPS)
+        check_whole("classes", self.classes, 1, MAX_GROUPS)
         check_choice("start", self.start, get_args(Start))
 
     def check(self, data: RelationalArray) -> None:

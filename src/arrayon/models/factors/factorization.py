@@ -35,7 +35,7 @@ class Factorization(LatentModel):
     effort = Effort(work=1.2e12, chains=4)
 
     def __post_init__(self) -> None:
-        check_whole("dim", self.dim, 1, MAX_DIM)
+        check_whole("dim", self.dim, 1, MAX_DIM, optional=True)
 
     def function(self, layout: Layout) -> "Factors":
         return Factors(layout, self.dim or _default_rank(layout))

@@ -45,7 +45,7 @@ class RandomFunction(LatentModel):
     def __post_init__(self) -> None:
         check_dim(self.dim)
         check_choice("sampler", self.sampler, ("hamiltonian", "slice"))
-        check_whole("inducing", self.inducing, 1, MAX_INDUCING)
+        check_whole("inducing", self.inducing, 1, MAX_INDUCING, optional=True)
 
     def function(self, layout: Layout) -> Theta:
         return Theta(layout, self.dim, self.inducing or min(16 + 8 * self.dim, 64))

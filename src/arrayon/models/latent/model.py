@@ -181,4 +181,4 @@ def _law(data: RelationalArray, draws: Sequence[Draw], latent: Floats) -> Law:
 
 
 def check_dim(dim: object) -> None:
-    check_whole("dim", "None" if dim is None else dim, 1, MAX_DIM)
+    check_whole("dim", dim, 1, MAX_DIM)

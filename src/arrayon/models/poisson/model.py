@@ -32,7 +32,7 @@ class PoissonFactorization(Model):
     dim: int | None = None
 
     def __post_init__(self) -> None:
-        check_whole("dim", self.dim, 1, MAX_DIM)
+        check_whole("dim", self.dim, 1, MAX_DIM, optional=True)
 
     def check(self, data: RelationalArray) -> None:
         link.check_kind(data)
