@@ -21,6 +21,7 @@ from arrayon.models.newcomers import Arrivals, Blend, Kin
 
 _MOST_BLENDED = 200
 _MOST_STEPS = 40
+_DECISIVE_CELLS = 25
 
 
 def grow(layout: Layout, draw: Draw, kin: Kin) -> Draw:
@@ -45,7 +46,9 @@ def find_blends(
     shapes = {place: (arrivals.count(layout.axes[place]), len(known[place])) for place in known}
     cuts = np.cumsum([rows * columns for rows, columns in shapes.values()])
     support, evidence = Listed(function.layout, arrivals.cells), Evidence(link, arrivals.values)
-    centre, old = rng.standard_normal(cuts[-1]), _by_layer(layout, draw)
+    # A drawn centre overshoots once the cells decide, so it fades as they grow in number.
+    telling = np.count_nonzero(arrivals.values) / sum(rows for rows, _ in shapes.values())
+    centre, old = rng.standard_normal(cuts[-1]) / (1 + telling / _DECISIVE_CELLS), _by_layer(layout, draw)
 
     def unpack(vector: Floats) -> Iterator[tuple[int, Floats]]:
         for place, part in zip(shapes, np.split(vector, cuts[:-1]), strict=True):
