@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import measured, parser, show, warm_up
+from harness import measured, parser, show, stopwatch, warm_up
 from matplotlib.figure import Figure
 
 import arrayon
@@ -35,16 +35,26 @@ STOPS = (5, 10, 20, 50, 100, 200, 500, ITERATIONS)
 def trial(method: str, name: str, number: int, seed: int) -> dict[str, list[float]]:
     model, split = METHODS[method], holdout(arrayon.datasets.load(name), 0.2, seed + number)
     warm_up(split.train, model)
+    with stopwatch() as spent:
+        fit, stretches = sample(method, split, seed + number)
+    points = pd.DataFrame([point(replace(fit, draws=draws), split) for draws in stretches])
+    # A chain has one thread, so this leaves out the time in which another program had its core.
+    return points.assign(seconds=points["seconds"] * min(1, spent["cpu"] / spent["wall"])).to_dict("list")
+
+
+def sample(method: str, split: Split, seed: int) -> tuple[Fit, list]:
+    """The fit, and the draws that predict at each point of the curve."""
+    model = METHODS[method]
     if method == "default":
-        fit = arrayon.fit(split.train, model, jobs=1, seed=seed + number).fit
+        fit = arrayon.fit(split.train, model, jobs=1, seed=seed).fit
         counts = [count for count in (1, 2, 4, 8, 16) if count <= model.schedule(split.train).chains]
         stretches = [[draw for draw in fit.draws if draw["chain"] < count] for count in counts]
     else:
         # Without warm-up nothing adapts, so an iteration stays one sweep.
         schedule = Schedule(chains=1, warmup=0, draws=ITERATIONS // THIN, thin=THIN)
-        fit = Fit(model, split.train, run_chains(model, split.train, schedule, seed=seed + number, jobs=1))
+        fit = Fit(model, split.train, run_chains(model, split.train, schedule, seed=seed, jobs=1))
         stretches = [fit.draws[stop // THIN // 2 : stop // THIN] for stop in STOPS]
-    return pd.DataFrame([point(replace(fit, draws=draws), split) for draws in stretches]).to_dict("list")
+    return fit, stretches
 
 
 def point(fit: Fit, split: Split) -> dict[str, float]:

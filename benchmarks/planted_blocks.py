@@ -16,8 +16,6 @@ CASES = [
     ("pinwheel", "cubic"),
     ("pinwheel", "mondrian"),
     ("three-bars", "cubic-nested"),
-    ("three-bars", "cubic"),
-    ("three-bars", "mondrian"),
 ]
 SEEDS = 10
 

@@ -29,7 +29,8 @@ def allocating_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = njit(**options)(function)
     # Numba tries the install folder, then the user's cache. If both are read-only, each run compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -50,7 +50,7 @@ def compare(
         chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
     )
     check_whole("folds", folds, 2, MAX_FOLDS)
-    if len(models := list(models) if np.iterable(models) and not isinstance(models, str) else [models]) == 0:  # type: ignore[list-item]
+    if len(models := list(models) if np.iterable(models) and not isinstance(models, str) else [models]) == 0:
         raise ArrayonError("Name at least one model to compare.")
     data, runner = array(data), Runner(settle_seed(seed), jobs, executor)
     resolved = [catalogue.resolve(model) for model in models]

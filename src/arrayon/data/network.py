@@ -1,5 +1,7 @@
 """The graph of who is linked to whom in any layer, and the short paths between two entities in it."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -65,7 +67,7 @@ class Network:
 def _count_paths(
     first: Ints, neighbours: Ints, sources: Ints, targets: Ints, order: Ints, reach: Floats, found: Floats
 ) -> None:
-    current = -1
+    current: Any = -1
     for row in order:
         source, target = np.int64(sources[row]), targets[row]
         if source != current:
@@ -87,7 +89,7 @@ def _count_paths(
 
 
 @kernel
-def _spread(first: Ints, neighbours: Ints, source: int, on: float, reach: Floats) -> None:
+def _spread(first: Ints, neighbours: Ints, source: Any, on: float, reach: Floats) -> None:
     """Note what lies one and two steps from a source, or with `on` 0 wipe it out again."""
     for middle in neighbours[first[source] : first[source + 1]]:
         reach[middle, LINKED] = on

@@ -54,7 +54,8 @@ def learn_coefficients(
 
 def _regress(design: Floats, offset: Floats, values: Floats, weights: Floats) -> Floats:
     """Each coefficient learns its own ridge penalty (MacKay 1992), which switches useless features off."""
-    penalties, coefficients = np.full(design.shape[1], _FIRST_PENALTY), np.zeros(design.shape[1])
+    coefficients: Floats = np.zeros(design.shape[1])
+    penalties: Floats = np.full(design.shape[1], _FIRST_PENALTY)
     for _ in range(_PENALTY_STEPS):
         coefficients, hessian = _newton(design, offset, values, weights, penalties, coefficients)
         determined = 1 - penalties * np.linalg.inv(hessian).diagonal()

@@ -72,7 +72,7 @@ def _donor(
 ) -> int:
     data, cells = arrivals.known, arrivals.cells
     own = (cells == entity) & np.isin(np.arange(data.ndim), ends)
-    rows = np.flatnonzero(own.any(axis=1) & (own | (cells < data.shape)).all(axis=1))
+    rows: Ints = np.flatnonzero(own.any(axis=1) & (own | (cells < data.shape)).all(axis=1))
     candidates, log_prior = _candidates(
         data, ends, np.where(own, -1, cells)[rows[arrivals.values[rows] != data.no_link]], rng
     )

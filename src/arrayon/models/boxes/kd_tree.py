@@ -86,7 +86,7 @@ def _add_row(sums: Floats, row: int, statistics: Floats) -> None:
 
 
 @kernel
-def _count_nodes(n_points: int) -> int:
+def _count_nodes(n_points: Any) -> int:
     """The nodes of a subtree. At each depth they hold `size` or `size + 1` points."""
     total, size, smaller, larger = 0, n_points, 1, 0
     while smaller + larger > 0:

@@ -7,7 +7,7 @@ from arrayon.models.latent.function import Arrays, Pull
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.model import Effort, LatentModel, check_dim
 
-_INDUCING = 96
+_INDUCING = 48
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class GPLVM(LatentModel):
     dim: int = 3
 
     most_axes = 2
-    effort = Effort(work=4e11, chains=8, least=45, most=60)
+    effort = Effort(work=3.5e11, chains=4, most=200)
 
     def __post_init__(self) -> None:
         check_dim(self.dim)
@@ -32,7 +32,7 @@ class GPLVM(LatentModel):
 
 class ColumnFunctions(InducingFunction):
     mirrored = True
-    gain = 2.2
+    gain = 1.8
 
     def __init__(self, layout: Layout, dim: int) -> None:
         count = min(_INDUCING, layout.rows)
