@@ -54,9 +54,9 @@ def test_gradient_agrees_with_finite_differences(model, case):
     gradient = likelihood(position, False)[1]
     for name, (span, _) in sampler.target.spans.items():
         push = np.zeros_like(position)
-        push[span] = 2e-3 * rng.standard_normal(span.stop - span.start)
+        push[span] = 4e-3 * rng.standard_normal(span.stop - span.start)
         above, below = likelihood(position + push, True)[0], likelihood(position - push, True)[0]
-        rounding = 8 * np.finfo(np.float32).eps * abs(above)
+        rounding = 5e-7 * abs(above)  # of single precision
         assert gradient @ push == pytest.approx((above - below) / 2, rel=0.01, abs=rounding), name
 
 
