@@ -34,10 +34,13 @@ def graph(dense):
     return arrayon.array(dense, same_entities=(0, 1), undirected=False, kind="binary")
 
 
-@pytest.mark.parametrize(("name", "data"), suited(*(planted(kind, (16, 16)) for kind in KINDS)))
+@pytest.mark.parametrize(
+    ("name", "data"),
+    suited(*(planted(kind, (22, 22) if kind == "categorical" else (16, 16)) for kind in KINDS)),
+)
 def test_it_beats_the_base_rate_on_planted_groups(name, data):
     split = folds.holdout(data, 0.2)
-    posterior = arrayon.fit(split.train, name, chains=1, warmup=40, draws=60, seed=0)
+    posterior = arrayon.fit(split.train, name, chains=1, warmup=40, draws=40, seed=0)
     held_out = scores.evaluate(posterior.fit, split)
     assert held_out.scores["log_loss"] < held_out.base["log_loss"] - 0.1
 

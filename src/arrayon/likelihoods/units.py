@@ -25,7 +25,7 @@ class Units(NamedTuple):
         levels = np.unique(values)
         largest = float(np.abs(levels).max()) or 1.0  # divided out first, or squares could overflow
         if len(levels) == 1:
-            return cls(float(levels[0]), largest, 1e-6)
+            return cls(float(levels[0]), largest / 10, 1e-6)
         scale = float((values / largest).std()) * largest
         step = min(float(np.median(np.diff(levels))) / scale, 1.0)
         return cls(float(values.mean()), scale, max(step**2 / 12, 1e-12))

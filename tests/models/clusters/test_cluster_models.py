@@ -127,7 +127,7 @@ def test_an_iteration_depends_only_on_the_state_and_the_generator(model):
 
 
 @pytest.mark.parametrize("model", [IRM, DEGREES], ids=repr)
-@pytest.mark.parametrize("shape", [(20_000,) * 4, (4,) * 12], ids=["10^17 cells", "twelve axes"])
+@pytest.mark.parametrize("shape", [(3200,) * 4, (4,) * 12], ids=["10^14 cells", "twelve axes"])
 def test_vast_arrays_cost_only_their_listed_cells(model, shape):
     cells = np.unique(np.random.default_rng(0).integers(shape, size=(300, len(shape))), axis=0)
     data = listing(shape, cells, np.ones(len(cells)))

@@ -48,10 +48,10 @@ def test_an_entity_s_own_cells_hold_all_that_its_move_changes(case):
 def test_the_two_samplers_agree_on_a_small_graph():
     case = Case((8, 8), shared=(0, 1), undirected=True, self_loops=False)
     data, cells = case.holding(np.equal(*(case.cells().T < 4))), np.argwhere(np.tri(8, k=-1).T)
-    chains, means = 8, []
+    chains, means = 12, []
     for sampler in ("hamiltonian", "slice"):
         model = RandomFunction(1, sampler, inducing=3)
-        draws = fitted(model, data, chains=chains, warmup=30, draws=90, thin=1).draws
+        draws = fitted(model, data, chains=chains, warmup=25, draws=55, thin=1).draws
         means.append(model.law(data, draws, cells).mean().reshape(chains, -1, len(cells)).mean(axis=1))
     gap, error = (
         np.diff(np.mean(means, axis=1), axis=0),

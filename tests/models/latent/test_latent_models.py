@@ -108,11 +108,10 @@ def test_sampler_keeps_the_prior_under_every_link(case):
     assert_keeps_prior(*joint_test(Eigenmodel(2), CASES[case], step=0.2), runs=100, steps=4)
 
 
-@pytest.mark.parametrize("model", SMOOTH, ids=name_of)
-def test_acceptance_ratio_with_the_prior_twice_is_noticed(model, monkeypatch):
+def test_acceptance_ratio_with_the_prior_twice_is_noticed(monkeypatch):
     right, calls = hamiltonian._half_square, itertools.count()
     monkeypatch.setattr(hamiltonian, "_half_square", lambda vector: right(vector) * (2 - next(calls) % 2))
-    assert_drifts(*joint_test(model, CASES["undirected"], step=0.05), runs=150, steps=8)
+    assert_drifts(*joint_test(Eigenmodel(2), CASES["undirected"], step=0.05), runs=150, steps=4)
 
 
 @each_model

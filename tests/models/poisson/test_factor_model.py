@@ -33,7 +33,7 @@ def test_it_learns_how_many_components_there_are_and_predicts_their_counts():
     rng = np.random.default_rng(0)
     means = np.einsum("ik,jk,lk->ijl", *(rng.gamma(0.4, 2.5, (size, 3)) for size in (30, 25, 8)))
     train, cells, values, _ = holdout(from_dense(rng.negative_binomial(means / 2, 1 / 3), "count"), 0.2)
-    fit = fitted(train)
+    fit = fitted(train, warmup=1500)
     shares = MODEL.structure(train, fit.draws).embeddings[0].sum(axis=0) / means.sum()
     assert np.count_nonzero(shares > 0.01) == 3
     assert np.corrcoef(fit.mean(cells), means[tuple(cells.T)])[0, 1] > 0.98
