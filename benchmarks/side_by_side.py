@@ -54,7 +54,7 @@ CONTESTS = [
     Contest("hirm", "nations", 8, {}, {"cubic": 2, "irm": 1}),
     Contest("graph-tool", "highschool", 12, {"chains": 4}, {"rfm": 2}),
     Contest("graph-tool", "nips", 20, {"chains": 4}, {"rfm": 4}),
-    Contest("graph-tool", "protein", 20, {"chains": 4}, {"rfm": 4}),
+    Contest("graph-tool", "protein", 20, {"chains": 4}, {"rfm": 8}),
     Contest("graph-tool", "planted", 180, {}, {"irm": 8}),
     Contest("graph-tool", "as20graph", 64, {"chains": 1}, {"irm-degrees": 32, "auto": 32}),
 ]

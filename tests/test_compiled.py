@@ -9,6 +9,7 @@ from arrayon.compiled import kernel
 _EVERY_KERNEL = """
 import numpy as np, arrayon
 from examples import QUICK, planted
+from arrayon.compiled import kernel
 from arrayon.models.boxes.sampler import BoxSampler
 from arrayon.likelihoods.blocks import BlockLikelihood
 
@@ -20,7 +21,11 @@ for data in (planted("count", (7, 7, 3)), planted("real", (9, 9), "undirected"),
     rng = np.random.default_rng(0)
     sampler.advance(sampler.start(rng), rng, 0.0)
 posterior = arrayon.fit(data, arrayon.Stack(("irm-degrees", "poisson")), **QUICK)
-print(len(posterior.blocks(4)), len(posterior.suggest(2)))
+posterior.blocks(4), posterior.suggest(2)
+try:
+    kernel(lambda array: array[3])(np.zeros(3))
+except IndexError:
+    print("checked")
 """
 
 
@@ -39,4 +44,4 @@ def test_no_kernel_reads_or_writes_out_of_bounds(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", _EVERY_KERNEL], env=environment, capture_output=True, text=True
     )
-    assert done.stdout.split() == ["4", "2"], done.stderr
+    assert done.stdout.split() == ["checked"], done.stderr[-3000:]
