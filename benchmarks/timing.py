@@ -123,7 +123,8 @@ def main() -> None:
         rows = {f"fit {name}": measured(given, fits, name, nodes) for name in NAMED if "fits" in parts}
         rows |= measured(given, calls, nodes)["rows"] if "calls" in parts else {}
         tables[f"{nodes} nodes"] = pd.DataFrame(rows).T.filter(["Python", "command", "GB"])
-    show(pd.concat(tables, axis=1))
+    if parts != ["waits"]:
+        show(pd.concat(tables, axis=1))
     if "waits" in parts:
         show(pd.Series(measured(given, waits), name="seconds").drop("gb").to_frame())
 

@@ -30,7 +30,7 @@ def demo(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ArrayonError(f"Cannot make the folder {out}: {error.strerror}.") from error
-    note("The first run compiles the samplers, which takes about half a minute.")
+    note("The first run compiles the samplers, which takes about a minute.")
     _show("planted", "Five planted blocks that no hierarchy of cuts can make", _planted(), out)
     women = arrayon.array(nx.davis_southern_women_graph(), axes=("woman", "event"))
     _show("southern-women", "Davis, Gardner and Gardner's Southern Women", women, out)
@@ -47,9 +47,9 @@ def _planted() -> "RelationalArray":
 
 def _show(name: str, title: str, data: "RelationalArray", folder: Path) -> None:
     note(f"\n{title}: {data.describe()}.")
-    held_out = arrayon.hold_out(data, "cubic", chains=4, seed=0)
+    held_out = arrayon.hold_out(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
     show(score_table("cubic", held_out))
-    posterior = arrayon.fit(data, "cubic", chains=4, seed=0)
+    posterior = arrayon.fit(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
     with replacing(folder / f"{name}.png") as partial:
         posterior.plot().savefig(partial)
     posterior.report(folder / f"{name}.html", held_out, title=title)
