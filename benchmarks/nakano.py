@@ -50,7 +50,7 @@ def sample(method: str, split: Split, seed: int) -> tuple[Fit, list]:
         counts = [count for count in (1, 2, 4, 8, 16) if count <= model.schedule(split.train).chains]
         stretches = [[draw for draw in fit.draws if draw["chain"] < count] for count in counts]
     else:
-        # Without warm-up nothing adapts, so an iteration stays one sweep.
+        # Without warm-up nothing adapts, so an iteration updates everything once.
         schedule = Schedule(chains=1, warmup=0, draws=ITERATIONS // THIN, thin=THIN)
         fit = Fit(model, split.train, run_chains(model, split.train, schedule, seed=seed, jobs=1))
         stretches = [fit.draws[stop // THIN // 2 : stop // THIN] for stop in STOPS]
@@ -91,11 +91,9 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--data", nargs="+", choices=DATA, default=list(DATA))
     options.add_argument("--trials", type=int, default=10)
-    options.add_argument("--default-trials", type=int, default=3)
     given = options.parse_args()
-    trials = dict.fromkeys(METHODS, given.trials) | {"default": given.default_trials}
     curves = {
-        (name, method): summarise([measured(given, trial, method, name, n) for n in range(trials[method])])
+        (name, method): summarise([measured(given, trial, method, name, n) for n in range(given.trials)])
         for name in given.data
         for method in METHODS
     }

@@ -144,6 +144,16 @@ def pack(tree: Tree, top: int) -> None:
 
 
 @kernel
+def push_children(tree: Tree, node: Node, depth: int) -> int:
+    """Put the children that run a process of their own on `tree.stack`, and return its new depth."""
+    for child in range(node.first_child, node.first_child + node.n_children):
+        if tree.nodes[child].start < 1:
+            tree.stack[depth] = child
+            depth += 1
+    return depth
+
+
+@kernel
 def leaves(trees: Any, corners: Floats) -> int:
     """Write the near and far corners of a freshly loaded tree's blocks, and return how many there are."""
     tree, count = trees[0], 0

@@ -20,6 +20,8 @@ MOVES = (*reversible_jump.MOVES, "regrow", "mirror")
 class World:
     """A small array whose values are simulated again before every step. A few cells stay unobserved."""
 
+    sweeps = 1
+
     def __init__(self, prior, kind="binary", *, shared=None, self_loops=True, unlisted="zero", **options):
         shape = [3, 4, 2][: prior.ndim]
         if shared:
@@ -60,7 +62,7 @@ class World:
 
     def step(self, pair, rng):
         state, sampler = self.simulate(pair[0], rng)
-        state.accepted[:] = 0
+        state.accepted[:], state.sweeps = 0, self.sweeps
         for _ in range(2):
             state = sampler.advance(state, rng, 1.0)
         self.accepted += state.accepted
@@ -137,8 +139,13 @@ def test_reversible_jump_keeps_the_prior(prior):
 
 @pytest.mark.parametrize("prior", [FIXED[0], FIXED[2], FIXED[3], FIXED[5], *LEARNED[1:]], ids=describe)
 def test_particle_gibbs_keeps_the_prior(prior, monkeypatch):
-    monkeypatch.setattr("arrayon.models.boxes.sampler._PARTICLE_PICKS", 5)
+    monkeypatch.setattr(World, "sweeps", 15)
     World(prior, particles=True).check(["regrow"], runs=200, steps=4)
+
+
+def test_an_untuned_iteration_keeps_the_prior(monkeypatch):
+    monkeypatch.setattr(World, "sweeps", 0)
+    World(learned(3)).check(["birth", "death", "slide"])
 
 
 @pytest.mark.parametrize("dense", [True, False], ids=["table", "tree"])

@@ -8,13 +8,12 @@ import arrayon
 from arrayon.models.boxes import reversible_jump
 
 
-def test_the_two_samplers_agree(monkeypatch):
-    monkeypatch.setattr("arrayon.models.boxes.sampler._PARTICLE_PICKS", 10)
+def test_the_two_samplers_agree():
     data = planted(shape=(5, 4, 2), layout="two-mode")
     found = []
     for sampler in ("reversible-jump", "particle"):
         model = arrayon.CubicPartition(budget=1, sampler=sampler, start="prior")
-        posterior = arrayon.fit(data, model, chains=12, warmup=30, draws=60, seed=0)
+        posterior = arrayon.fit(data, model, chains=12, warmup=30, draws=100, seed=0)
         chains = [[draw for draw in posterior.draws if draw["chain"] == chain] for chain in range(12)]
         cells = data.canonical(every_cell(data)[::5])
         found.append(

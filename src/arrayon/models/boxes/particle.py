@@ -1,8 +1,11 @@
 """Particle Gibbs: conditional sequential Monte Carlo regrows the future of one process.
 
-A random point and time pick the process. At the root and time 0 this is the whole-partition sampler of
-Nakano et al. (2021). A step is one jump, chosen among several draws from the prior in proportion to the
-likelihood; the particle's weight is then the mean of their likelihoods. Particle 0 retraces the current tree.
+At the root and time 0 this is the whole-partition sampler of Nakano et al. (2021). A step is one jump, chosen
+among several draws from the prior in proportion to the likelihood; the particle's weight is then the mean of
+their likelihoods. Particle 0 retraces the current tree.
+
+A new particle seldom beats a long future, so a sweep also regrows the short ones all over the tree. That is
+a move on the posterior restricted to short futures: a particle that grows past the limit weighs nothing.
 """
 
 import math
@@ -17,13 +20,17 @@ from arrayon.models.boxes.counter import Counter, score
 from arrayon.partitions import growth, jumps
 from arrayon.partitions.growth import Growth
 from arrayon.partitions.records import EVENT, JUMP, LAYOUT, MAX_NODES, Event, Layout, copy_point
-from arrayon.partitions.tree import Tree, pack, reload, unpack
+from arrayon.partitions.tree import Node, Tree, pack, push_children, reload, unpack
 
 PARTICLES = 6
 _CANDIDATES = 6
-_ROOT_SHARE = 0.02
+_WHOLE_SHARE = 0.02
+_VISITED_SHARE = 0.1
+_SHORT_FUTURE = 10
+"""In events: a cut of a block into two that go no further is four."""
 
 SWARM = struct(
+    most_events=np.int64,
     log_weights=(np.float64, PARTICLES),
     offspring=(np.int64, PARTICLES),
     candidates=(EVENT, _CANDIDATES),
@@ -35,52 +42,66 @@ Swarm: TypeAlias = Any
 
 
 @kernel
-def regrow(trees: Any, swarms: Any, counter: Counter, prior: BlockPrior, picks: int, rng: Rng) -> int:
+def sweep(trees: Any, swarms: Any, counter: Counter, prior: BlockPrior, rng: Rng) -> int:
     """Move the freshly loaded tree, and leave it so. Returns how often a new particle won."""
-    tree, swarm, renewed = trees[0], swarms[0], 0
-    for _ in range(picks):
-        time = 0.0 if rng.random() < _ROOT_SHARE else rng.random() ** 2
-        index = _running_at(tree, rng.random(), rng.random(), rng.random(), time)
-        pack(tree, index)
-        _rewind(tree, index, time, swarm, counter, prior)
-        winner = _filter(tree, swarm, counter, prior, rng)
-        if winner > 0:
-            renewed += 1
-            particle = swarm.particles[winner]
-            for place in range(particle.n_events):
-                tree.tape[place] = particle.tape[place]
-            unpack(tree, tree.nodes[index])
-        if tree.n_nodes > MAX_NODES // 2:
-            pack(tree, 0)
-            reload(tree)
+    tree, swarm, stack = trees[0], swarms[0], trees[0].stack
+    time = 0.0 if rng.random() < _WHOLE_SHARE else rng.random()
+    renewed = _regrow(tree, 0, time, MAX_NODES, swarm, counter, prior, rng)
+    stack[0], depth = 0, 1
+    while depth > 0:
+        depth -= 1
+        index = stack[depth]
+        node = tree.nodes[index]
+        if rng.random() < _VISITED_SHARE:
+            time = node.start + (1 - node.start) * rng.random() * (rng.random() < tree.process.coupling / 2)
+            renewed += _regrow(tree, index, time, _SHORT_FUTURE, swarm, counter, prior, rng)
+        depth = push_children(tree, node, depth)
     pack(tree, 0)
     reload(tree)
     return renewed
 
 
 @kernel
-def _running_at(tree: Tree, x: float, y: float, z: float, time: float) -> int:
-    """The process over a point that has not been released by this time."""
-    index = 0
-    while True:
-        node = tree.nodes[index]
-        if not node.released or tree.events[node.first_event + node.n_jumps - 1].time >= time:
-            return index
-        index = node.first_child
-        while True:
-            near, far = tree.nodes[index].near, tree.nodes[index].far
-            if near[0] <= x < far[0] and near[1] <= y < far[1] and near[2] <= z < far[2]:
-                break
-            index += 1
+def _regrow(
+    tree: Tree,
+    index: int,
+    time: float,
+    most: int,
+    swarm: Swarm,
+    counter: Counter,
+    prior: BlockPrior,
+    rng: Rng,
+) -> int:
+    """Draw anew what a running process does after `time`, if that is at most `most` events."""
+    node = tree.nodes[index]
+    if node.released and tree.events[node.first_event + node.n_jumps - 1].time < time:
+        return 0
+    pack(tree, index)
+    past = 0
+    while tree.tape[past].kind == JUMP and tree.tape[past].time < time:
+        past += 1
+    swarm.most_events = past + most
+    if tree.n_tape > swarm.most_events:
+        return 0
+    _rewind(tree, node, past, time, swarm, counter, prior)
+    winner = _filter(tree, swarm, counter, prior, rng)
+    if winner > 0:
+        particle = swarm.particles[winner]
+        for place in range(particle.n_events):
+            tree.tape[place] = particle.tape[place]
+        unpack(tree, node)
+    return int(winner > 0)
 
 
 @kernel
-def _rewind(tree: Tree, index: int, time: float, swarm: Swarm, counter: Counter, prior: BlockPrior) -> None:
-    """Make every particle the node's process as it was at this time."""
-    node, first = tree.nodes[index], swarm.particles[0]
+def _rewind(
+    tree: Tree, node: Node, past: int, time: float, swarm: Swarm, counter: Counter, prior: BlockPrior
+) -> None:
+    """Make every particle the node's process as it was at this time, after `past` jumps."""
+    first = swarm.particles[0]
     growth.plant(first, tree.process, node.near, node.far, node.start)
-    while tree.tape[first.n_events].kind == JUMP and tree.tape[first.n_events].time < time:
-        first.tape[first.n_events] = tree.tape[first.n_events]
+    for place in range(past):
+        first.tape[place] = tree.tape[place]
         growth.take_jump(first, tree.process)
     first.just_jumped, first.clock = False, time
     _rescore(first.layout, counter, prior)
@@ -125,6 +146,9 @@ def _step(tree: Tree, swarm: Swarm, number: int, counter: Counter, prior: BlockP
             growth.draw_ending(particle, process, rng)
         gain += _rescore(particle.layout, counter, prior) if process.nested else 0.0
         growth.hand_over(particle, process)
+    if particle.n_events > swarm.most_events:
+        particle.running = False
+        return -np.inf
     return gain
 
 

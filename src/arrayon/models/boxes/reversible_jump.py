@@ -14,7 +14,7 @@ from arrayon.compiled import kernel
 from arrayon.likelihoods.conjugate import BlockPrior
 from arrayon.models.boxes.counter import Counter, score
 from arrayon.partitions import edits, jumps, regroup
-from arrayon.partitions.tree import Node, Tree, close_draft, pack, reload, unpack
+from arrayon.partitions.tree import Node, Tree, close_draft, pack, push_children, reload, unpack
 
 MOVES = (
     "birth",
@@ -50,11 +50,7 @@ def sweep(trees: Any, counter: Counter, prior: BlockPrior, sweeps: int, accepted
             depth -= 1
             index = stack[depth]
             _visit(tree, index, counter, prior, accepted, rng)
-            node = tree.nodes[index]
-            for child in range(node.first_child, node.first_child + node.n_children):
-                if tree.nodes[child].start < 1:
-                    stack[depth] = child
-                    depth += 1
+            depth = push_children(tree, tree.nodes[index], depth)
         pack(tree, 0)
         reload(tree)
 

@@ -23,7 +23,6 @@ from arrayon.partitions.prior import PartitionPrior, workspace
 from arrayon.partitions.records import Process, Tape
 
 _MOST_TABLE_VALUES = 8_000_000
-_PARTICLE_PICKS = 30
 # Work is counted in nodes swept. A small tree is swept again and again, since the rest of a step costs
 # as much; and a cheap iteration is repeated, if the data can tell the outcomes apart.
 _STEP_WORK = 300
@@ -41,7 +40,8 @@ class BoxState:
     prior: BlockPrior
     accepted: Ints
     """Reversible-jump moves by kind, then regrown processes and mirrored stretches."""
-    sweeps: int = 1
+    sweeps: int = 0
+    """Of the partition, before each axis. Until warm-up sets it, an iteration updates everything once."""
     rounds: int = 1
 
 
@@ -94,10 +94,10 @@ class BoxSampler(Sampler[BoxState]):
     def advance(self, state: BoxState, rng: Rng, warmed: float) -> BoxState:
         """For each axis in turn: move the partition, then the axis's entities, then the hyperparameters."""
         counter = self._counter()
-        for axis in self.axes * state.rounds:
+        for step, axis in enumerate(self.axes * state.rounds):
             ranks = arrange(counter, self.ledger, state.coordinates, axis)
             workspace.load(state.process, state.tape)
-            self._move_partition(state, counter, rng)
+            self._move_partition(state, counter, max(state.sweeps, int(step == 0)), rng)
             self._move_entities(state, counter, ranks, axis, rng)
             self._move_process(state, axis, rng)
         if warmed < 1:
@@ -146,13 +146,14 @@ class BoxSampler(Sampler[BoxState]):
             self._retime(state, rng)
             state.tape = workspace.tape()
 
-    def _move_partition(self, state: BoxState, counter: Counter, rng: Rng) -> None:
+    def _move_partition(self, state: BoxState, counter: Counter, sweeps: int, rng: Rng) -> None:
         if self.particles:
-            state.accepted[-2] += particle.regrow(
-                workspace.trees, _swarm.swarms, counter, state.prior, _PARTICLE_PICKS, rng
-            )
+            for _ in range(sweeps):
+                state.accepted[-2] += particle.sweep(
+                    workspace.trees, _swarm.swarms, counter, state.prior, rng
+                )
         else:
-            reversible_jump.sweep(workspace.trees, counter, state.prior, state.sweeps, state.accepted, rng)
+            reversible_jump.sweep(workspace.trees, counter, state.prior, sweeps, state.accepted, rng)
 
     def _move_entities(self, state: BoxState, counter: Counter, ranks: Ints, axis: int, rng: Rng) -> None:
         corners, boxes, statistics = self._blocks(counter)
