@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from arrayon.data.construct import array
-from arrayon.data.lookup import cell_labels, find_cells, find_values
+from arrayon.data.lookup import NamedCells, find_cells, find_values
 from arrayon.errors import ArrayonError
 
 DATA = array(pd.DataFrame([[0, 1, 1], [1, 0, 0]], ["ann", "bob"], [7, 1, 0]), axes="person,item")
@@ -33,7 +33,7 @@ def test_one_cell_and_none():
 def test_unknown_labels_can_be_kept():
     cells = [("cat", 7), ("ann", 9)]
     assert find_cells(DATA, cells, unknown="keep").tolist() == [[-1, 0], [0, -1]]
-    assert [list(labels) for labels in cell_labels(DATA, cells)] == [["cat", "ann"], ["7", "9"]]
+    assert [list(labels) for labels in NamedCells(DATA, cells).labels] == [["cat", "ann"], ["7", "9"]]
 
 
 @pytest.mark.parametrize(

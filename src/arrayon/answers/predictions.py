@@ -58,11 +58,9 @@ class Fit:
         """The chance that a new value of each cell is at most the given one."""
         return np.concatenate([law.cdf(values[rows]).mean(axis=0) for rows, law in self._numeric(cells)])
 
-    def mean_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
-        """Quantiles of each cell's mean, a row a level."""
-        return np.concatenate(
-            [np.quantile(law.mean(), levels, axis=0) for _, law in self.laws(cells)], axis=1
-        )
+    def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
+        """Each cell's mean, and that mean's quantiles, a row a level."""
+        return self.mean(cells), self._quantiles_over_draws(cells, levels)
 
     def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
         """Quantiles of a new count or real value in each cell, a row a level."""
@@ -93,6 +91,11 @@ class Fit:
         """`law` for runs of the cells that are short enough to hold."""
         for rows in batches(self.data, range(self.n_laws), cells):
             yield rows, self.law(cells[rows])
+
+    def _quantiles_over_draws(self, cells: Cells, levels: Sequence[float]) -> Floats:
+        return np.concatenate(
+            [np.quantile(law.mean(), levels, axis=0) for _, law in self.laws(cells)], axis=1
+        )
 
     def _numeric(self, cells: Cells) -> Iterator[tuple[slice, NumericLaw]]:
         return cast(Iterator[tuple[slice, NumericLaw]], self.laws(cells))

@@ -27,7 +27,7 @@ def labelled_table(data: RelationalArray, labels: Sequence[Any], columns: dict[s
 
 def prediction_columns(fit: Fit, cells: Cells, level: float) -> dict[str, Any]:
     ends = [(1 - level) / 2, (1 + level) / 2]
-    mean, (low, high) = fit.mean(cells), fit.mean_quantiles(cells, ends)
+    mean, (low, high) = fit.mean_and_quantiles(cells, ends)
     columns: dict[str, Any] = {}
     if fit.data.kind == "categorical":
         columns["likeliest"] = np.array(fit.data.categories, object)[mean.argmax(axis=1)]

@@ -16,7 +16,7 @@ from arrayon.answers.selection import Where
 from arrayon.answers.tables import labelled_table, prediction_columns
 from arrayon.api import catalogue, saving
 from arrayon.arrays import Cells, Floats
-from arrayon.data.lookup import cell_labels, find_cells, find_values
+from arrayon.data.lookup import NamedCells, find_cells, find_values
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice, check_probability, check_whole
 from arrayon.evaluation.scores import HeldOut
@@ -77,7 +77,8 @@ class Posterior:
 
         With `unknown="prior"`, a label that the fit never saw gets the average over the known entities.
         """
-        return self._answer(self._find(cells, unknown), lambda fit, some: {"mean": fit.mean(some)})["mean"]
+        found = self._find(NamedCells(self.data, cells), unknown)
+        return self._answer(found, lambda fit, some: {"mean": fit.mean(some)})["mean"]
 
     def predict_frame(self, cells: Any, level: float = 0.9, *, unknown: Unknown = "error") -> pd.DataFrame:
         """The cells' labels, status in training, mean, and central intervals that hold `level`.
@@ -86,11 +87,11 @@ class Posterior:
         `value_high` bound a new value.
         """
         check_probability("level", level, ends=False)
-        cells = list(cells) if hasattr(cells, "__next__") else cells
-        found = self._find(cells, unknown)
+        named = NamedCells(self.data, cells)
+        found = self._find(named, unknown)
         status = np.where((found < 0).any(axis=1), "unobserved", self.data.status(np.maximum(found, 0)))
         columns = self._answer(found, lambda fit, some: prediction_columns(fit, some, level))
-        return labelled_table(self.data, cell_labels(self.data, cells), {"status": status, **columns})
+        return labelled_table(self.data, named.labels, {"status": status, **columns})
 
     def log_predictive(self, cells: Any, values: Any) -> Floats:
         """The log probability, or log density, of a value in each cell."""
@@ -198,12 +199,11 @@ class Posterior:
     def _name(self) -> str:
         return catalogue.name_of(self.model)
 
-    def _find(self, cells: Any, unknown: Unknown) -> Cells:
+    def _find(self, cells: NamedCells, unknown: Unknown) -> Cells:
         check_choice("unknown", unknown, ("error", "prior"))
         if unknown == "error":
-            return find_cells(self.data, cells)
-        labels = cell_labels(self.data, cells)
-        found = find_cells(self.data, np.column_stack(labels), unknown="keep")
+            return cells.positions(self.data)
+        labels, found = cells.labels, cells.positions(self.data, "keep")
         if self.data.shared is not None:
             first, second = self.data.shared
             found[(found[:, second] < 0) & (labels[first] != labels[second]), second] = OTHER_UNKNOWN

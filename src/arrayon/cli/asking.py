@@ -130,6 +130,8 @@ def report(
     check_output(page, [fit])
     if out is None and page.exists():
         raise ArrayonError(f"{page} exists already. Give it as --out to replace it.")
+    if page.exists() and page.suffix.lower() not in (".html", ".htm"):
+        raise ArrayonError(f"{page} exists and is not an HTML page, so a report will not replace it.")
     _open(fit).report(page)
     note(f"Wrote the report to {page}.")
 

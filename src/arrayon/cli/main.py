@@ -1,5 +1,7 @@
 """The `arrayon` command: its list of subcommands, and how it ends."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -50,6 +52,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make a million lasting objects. Searching those for cycles would add half a second to a command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (ArrayonError, MemoryError) as error:

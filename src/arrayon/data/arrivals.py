@@ -10,7 +10,7 @@ import pandas as pd
 
 from arrayon.arrays import Cells
 from arrayon.data.labels import as_text
-from arrayon.data.lookup import axis_columns, cell_labels, find_cells, find_values
+from arrayon.data.lookup import NamedCells, axis_columns, find_values
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice
 
@@ -24,7 +24,8 @@ def add_entities(
     cells = list(cells) if isinstance(cells, Iterator) else cells
     if values is None:
         cells, values = _split_values(data, cells)
-    named = cell_labels(data, cells)
+    asked = NamedCells(data, cells)
+    named = asked.labels
     if len(named[0]) == 0:
         raise ArrayonError('No cell is given. For an entity without cells, predict with unknown="prior".')
     if any("" in own for own in named):
@@ -33,7 +34,7 @@ def add_entities(
     if data.shared is not None:
         fresh[data.shared[0]] = fresh[data.shared[1]] = fresh[data.shared[0]].append(fresh[data.shared[1]])
     grown = replace(data, labels=tuple(map(pd.Index.append, data.labels, (own.unique() for own in fresh))))
-    found = find_cells(grown, cells)
+    found = asked.positions(grown)
     if (old := (found < data.shape).all(axis=1)).any():
         raise ArrayonError(
             f"Cell {grown.name_cell(found[old][0])} has no new entity. To learn from it, fit again."

@@ -10,26 +10,39 @@ from arrayon.data.labels import as_text, encode
 from arrayon.data.options import Options
 from arrayon.data.relational import RelationalArray
 from arrayon.data.values import read_values
-from arrayon.errors import ArrayonError, check_choice
+from arrayon.errors import ArrayonError
+
+Unknown = Literal["error", "keep"]
 
 
-def find_cells(data: RelationalArray, cells: Any, *, unknown: Literal["error", "keep"] = "error") -> Cells:
-    """The positions of cells that are named by their labels; with `unknown="keep"`, -1 for a new label.
+class NamedCells:
+    """Cells that are named by their labels, known or not.
 
     `cells` is one tuple, a sequence of them, an array, or a DataFrame whose columns are matched to the axes
     by name or else by order. An integer means the label with that text.
     """
-    check_choice("unknown", unknown, ("error", "keep"))
-    positions = [
-        (data.positions(axis, labels) if unknown == "error" else data.labels[axis].get_indexer(labels))[codes]
-        for axis, (codes, labels) in enumerate(_encoded(data, cells))
-    ]
-    return np.stack(positions, axis=1).astype(np.int32)
+
+    def __init__(self, data: RelationalArray, cells: Any) -> None:
+        self._columns = _encoded(data, cells)
+
+    @property
+    def labels(self) -> tuple[pd.Index, ...]:
+        """One index of texts an axis, with one entry a cell."""
+        return tuple(labels[codes] for codes, labels in self._columns)
+
+    def positions(self, data: RelationalArray, unknown: Unknown = "error") -> Cells:
+        """With `unknown="keep"`, a new label is at -1."""
+        positions = [
+            (data.positions(axis, labels) if unknown == "error" else data.labels[axis].get_indexer(labels))[
+                codes
+            ]
+            for axis, (codes, labels) in enumerate(self._columns)
+        ]
+        return np.stack(positions, axis=1).astype(np.int32)
 
 
-def cell_labels(data: RelationalArray, cells: Any) -> tuple[pd.Index, ...]:
-    """The cells' labels as text, known or not: one index an axis, with one entry a cell."""
-    return tuple(labels[codes] for codes, labels in _encoded(data, cells))
+def find_cells(data: RelationalArray, cells: Any, *, unknown: Unknown = "error") -> Cells:
+    return NamedCells(data, cells).positions(data, unknown)
 
 
 def find_values(data: RelationalArray, positions: Cells, values: Any) -> Floats:

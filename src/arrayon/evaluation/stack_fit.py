@@ -77,12 +77,15 @@ class StackFit(Fit):
         shares = [*learned["shares"], np.nan, np.nan][: len(names)]
         return pd.DataFrame({"part": names, "share": shares, "log_loss": learned["losses"]})
 
-    def mean_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
-        quantiles = super().mean_quantiles(cells, levels)
+    def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
+        means, quantiles = (
+            [member.mean(cells) for member in self.members],
+            self._quantiles_over_draws(cells, levels),
+        )
+        mean = self.combine(cells, means)
         if len(self.draws[0]["coefficients"]) == 0:
-            return quantiles
-        means = [member.mean(cells) for member in self.members]
-        return special.expit(logit(quantiles) + logit(self.combine(cells, means)) - logit(self.pool(means)))
+            return mean, quantiles
+        return mean, special.expit(logit(quantiles) + logit(mean) - logit(self.pool(means)))
 
     def law(self, cells: Cells) -> laws.Law:
         return laws.Stacked([member.law(cells) for member in self._in_proportion])

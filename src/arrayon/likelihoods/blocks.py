@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -86,12 +87,19 @@ class BlockLikelihood:
 
     def prior(self, hyper: Floats | None = None) -> BlockPrior:
         """A prior for the kernels, at these hyperparameters or else at the centre of their own prior."""
+        prior = self._central_prior.copy()
+        if hyper is not None:
+            prior["hyper"][: len(hyper)] = hyper
+        conjugate.refresh(prior)
+        return prior
+
+    @cached_property
+    def _central_prior(self) -> BlockPrior:
         centre, spread = self._hyperprior().T
         prior = new(conjugate.BLOCK_PRIOR)
         prior.classes, prior.value, prior.n_hyper = self.classes, self.value, len(centre)
         prior.hyper_centre[: len(centre)], prior.hyper_spread[: len(centre)] = centre, spread
-        prior.hyper[: len(centre)] = centre if hyper is None else hyper
-        conjugate.refresh(prior)
+        prior.hyper[: len(centre)] = centre
         return prior
 
     def draw_prior(self, rng: Rng) -> BlockPrior:

@@ -221,12 +221,13 @@ def test_moves_keep_the_table_equal_to_one_made_afresh(case, seed):
     sampler = bound(model, filled(template, rng.integers(2, size=len(template.cells)).astype(float)))
     state = sampler.start(rng)
     ledger = sampler.family.ledger_of(state.settings)
-    view, table = sampler.view_and_table(state, 0, ledger)
+    evidence = sampler.family.evidence(state.settings)
+    view, table = sampler.view_and_table(state, 0, ledger, evidence)
     collapsed.merge_greedily(table, view)
     table = collapsed.gibbs(table, view, rng.integers(len(view.groups), size=20), rng)
     table = collapsed.split_and_merge(table, view, 20, np.zeros(2, int), rng)
     moved = Clustering(renumbered(view.groups), view.weights), *state.clusterings[1:]
-    afresh = sampler.view_and_table(replace(state, clusterings=moved), 0, ledger)[1]
+    afresh = sampler.view_and_table(replace(state, clusterings=moved), 0, ledger, evidence)[1]
     assert table.marginals.sum() == pytest.approx(afresh.marginals.sum(), abs=1e-6)
     assert np.sum(table.blocks**2) == pytest.approx(np.sum(afresh.blocks**2))
     assert np.array_equal(table.sums[:-1, priors.SIZE], np.bincount(view.groups, minlength=len(table.blocks)))

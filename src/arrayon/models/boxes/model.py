@@ -21,7 +21,7 @@ from arrayon.partitions.prior import PartitionPrior
 PartitionSampler = Literal["reversible-jump", "particle"]
 Start = Literal["data", "prior"]
 
-_MANY_CELLS = 100_000
+MANY_CELLS = 100_000
 _LARGE_ITEMS = 30_000
 _LARGE_VOLUME = 2_000_000
 
@@ -48,11 +48,11 @@ class BoxModel(BlockModel):
 
     def schedule(self, data: RelationalArray) -> Schedule:
         # Chains keep the orders that they start near, so many short ones predict better than a few long ones.
-        if self.partitions(data.ndim).coupling == 1 and data.n_observed > _MANY_CELLS:
+        if self.partitions(data.ndim).coupling == 1 and data.n_observed > MANY_CELLS:
             return Schedule(chains=8, warmup=3, draws=10)
         if len(data.cells) + sum(data.shape) > _LARGE_ITEMS and data.volume > _LARGE_VOLUME:
             return Schedule(chains=4, warmup=20, draws=10, thin=2)
-        return Schedule(chains=8 if data.n_observed > _MANY_CELLS else 16, warmup=20, draws=20, thin=2)
+        return Schedule(chains=8 if data.n_observed > MANY_CELLS else 16, warmup=20, draws=20, thin=2)
 
     def draw_bytes(self, data: RelationalArray) -> int:
         blocks = min(data.volume, 10 + len(data.cells) // 5, 5000)

@@ -55,7 +55,7 @@ def gibbs(table: Table, view: View, entities: Ints, rng: Rng) -> Table:
 
 def split_and_merge(table: Table, view: View, tries: int, accepted: Ints, rng: Rng) -> Table:
     """Propose splits and merges, and add to the counts of those `accepted`."""
-    proposals = Proposals(accepted, np.empty_like(view.groups), np.empty_like(view.groups))
+    proposals = Proposals(accepted, np.empty(len(view.groups), np.intp), np.empty_like(view.groups))
     return _with_room(
         table, view, tries, lambda table, done: _propose(table, view, tries - done, proposals, rng)
     )

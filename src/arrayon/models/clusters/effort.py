@@ -22,7 +22,7 @@ _SMALL_SET = 400
 _MOST_SCORES = 12_000_000
 _SMALL_DATA = Budget(14e9, chains=8, short=50, long=150)
 _LARGE_DATA = Budget(12e9, chains=4, short=100, long=600)
-_LARGE_DATA_WITH_DEGREES = _LARGE_DATA._replace(work=30e9)
+_LARGE_DATA_WITH_DEGREES = _LARGE_DATA._replace(work=30e9, long=300)
 
 
 class Effort(NamedTuple):

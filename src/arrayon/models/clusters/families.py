@@ -59,7 +59,8 @@ class UniformBlocks(Family):
 
     def __init__(self, data: RelationalArray, likelihood: BlockLikelihood) -> None:
         self.likelihood, self.ledger = likelihood, likelihood.ledger(data)
-        self.lookup_length = min(data.volume + 1, _LOOKUP_LENGTH)
+        # The table is made anew in each iteration, which does not pay for the few blocks that are this large.
+        self.lookup_length = int(np.clip(data.volume // 16, 256, _LOOKUP_LENGTH))
 
     def initial(self) -> Settings:
         return _settings_of(self.likelihood.prior())

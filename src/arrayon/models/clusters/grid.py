@@ -11,6 +11,8 @@ from arrayon.compiled import kernel
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.blocks import Ledger
 
+GROUP = np.int16
+"""Narrow, so that the groups of a million partners stay in the processor's cache."""
 NO_AXIS = -1
 ALONE = -1
 """The last column of a set's blocks. It holds the cells that involve just one entity of the set."""
@@ -55,7 +57,7 @@ def entity_sets(data: RelationalArray, loop_weight: float = 0.0) -> tuple[Entity
 
 def renumbered(groups: Ints) -> Ints:
     """The same groups, numbered without gaps."""
-    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
+    return (np.cumsum(np.bincount(groups) > 0) - 1).astype(GROUP)[groups]
 
 
 class Grid:
@@ -82,7 +84,7 @@ class Grid:
         """The weight of all the cells of each block, observed or not."""
         total = np.ones(1)
         for entities, clustering in zip(self.sets, self.clusterings, strict=True):
-            total = np.outer(total, _extents(entities, clustering)).ravel()
+            total = (total[:, None] * _extents(entities, clustering).ravel()).ravel()
         return total
 
     def tally(self, ledger: Ledger) -> Floats:
@@ -99,12 +101,12 @@ def _extents(entities: EntitySet, clustering: Clustering) -> Floats:
     mass = np.bincount(*clustering).astype(float)
     if entities.second == NO_AXIS:
         return mass
-    pairs = np.outer(mass, mass) - np.diag(np.bincount(clustering.groups, clustering.weights**2))
+    within = mass**2 - np.bincount(clustering.groups, clustering.weights**2)
+    pairs = mass[:, None] * np.append(mass, entities.loop_weight)
     if entities.undirected:
-        pairs = np.triu(pairs) - np.diag(pairs.diagonal()) / 2
-    if entities.loop_weight == 0:
-        pairs += np.diag(mass)
-    return np.column_stack([pairs, entities.loop_weight * mass])
+        pairs, within = np.triu(pairs), within / 2
+    np.fill_diagonal(pairs, within + mass * (entities.loop_weight == 0))
+    return pairs
 
 
 @kernel

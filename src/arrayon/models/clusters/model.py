@@ -18,7 +18,7 @@ from arrayon.likelihoods.laws import Law
 from arrayon.models.blockwise import BlockModel
 from arrayon.models.clusters.effort import count_blocks, default_schedule, likely_blocks
 from arrayon.models.clusters.families import DegreeBlocks, UniformBlocks, rate_posterior
-from arrayon.models.clusters.grid import Clustering, EntitySet, Grid, entity_sets
+from arrayon.models.clusters.grid import GROUP, Clustering, EntitySet, Grid, entity_sets
 from arrayon.models.clusters.priors import GroupPrior, initial_concentration
 from arrayon.models.clusters.sampler import ClusterSampler
 from arrayon.models.clusters.view import blocks_from
@@ -43,7 +43,7 @@ class ClusterModel(BlockModel):
 
     def groups(self, data: RelationalArray, draw: Draw, axis: int) -> Ints:
         """The group of each entity of an axis, numbered from 0 afresh in every draw."""
-        return _grid(data, draw).clusterings[_set_of(data, axis)].groups
+        return _grid(data, draw).clusterings[_set_of(data, axis)].groups.astype(np.intp)
 
     def schedule(self, data: RelationalArray) -> Schedule:
         prior = self.group_prior(data)
@@ -188,7 +188,7 @@ def _loop_weight(data: RelationalArray) -> float:
 def _grid(data: RelationalArray, draw: Draw) -> Grid:
     sets: Sequence[EntitySet] = entity_sets(data, float(draw.get("loop_weight", [0])[0]))
     cuts = np.cumsum([entities.size for entities in sets])
-    groups, weights = draw["groups"].astype(np.intp), draw.get("activities", np.ones(cuts[-1])).astype(float)
+    groups, weights = draw["groups"].astype(GROUP), draw.get("activities", np.ones(cuts[-1])).astype(float)
     return Grid(sets, list(map(Clustering, np.split(groups, cuts[:-1]), np.split(weights, cuts[:-1]))))
 
 

@@ -62,6 +62,19 @@ def draw_clustering(prior: GroupPrior, size: int, rng: Rng) -> Clustering:
     return Clustering(groups, np.maximum(rng.gamma(SHAPES[shapes][groups]) / rates[groups], LEAST_GAMMA))
 
 
+def first_activities(groups: Ints, degrees: Floats, rng: Rng) -> Floats:
+    """Activities that vary within a group only as far as its degrees vary more than Poisson counts would.
+
+    A large group keeps the shape that its first activities suggest; from a wrong one it escapes by splitting.
+    """
+    sizes = np.bincount(groups)
+    means = (np.bincount(groups, degrees) + 1) / sizes
+    excess = np.bincount(groups, (degrees - means[groups]) ** 2) / sizes - means
+    shapes = np.clip(means**2 / np.maximum(excess, 1e-9), 1, SHAPES[-1])[groups]
+    activities = rng.gamma(shapes + degrees) / (shapes / means[groups] + 1)
+    return activities / activities.mean()
+
+
 def group_sums(groups: Ints, weights: Floats, length: int) -> Floats:
     terms = None, weights, np.log(weights)
     return np.column_stack([np.bincount(groups, term, length) for term in terms]).astype(float)

@@ -12,12 +12,12 @@ from arrayon.likelihoods.blocks import Ledger
 from arrayon.models.clusters import collapsed, explicit, priors
 from arrayon.models.clusters.effort import Effort, effort_for, most_first_groups
 from arrayon.models.clusters.families import Family, Settings
-from arrayon.models.clusters.grid import Clustering, EntitySet, Grid, renumbered
+from arrayon.models.clusters.grid import GROUP, Clustering, EntitySet, Grid, renumbered
 from arrayon.models.clusters.priors import GroupPrior
-from arrayon.models.clusters.table import Table, occupied_blocks, table_of
+from arrayon.models.clusters.table import Evidence, Table, occupied_blocks, table_of
 from arrayon.models.clusters.view import View, blocks_from, incidence, view_from
 from arrayon.models.contract import Draw, Sampler
-from arrayon.models.poisson.link import relative_degrees
+from arrayon.models.poisson.link import degrees
 from arrayon.models.spectral import spectral_groups
 
 _GREEDY_ITERATIONS = (1, 2, 4)
@@ -69,26 +69,30 @@ class ClusterSampler(Sampler[State]):
         concentrations, accepted = state.concentrations.copy(), state.accepted.copy()
         state = State(state.clusterings, concentrations, settings, effort, accepted, state.iteration + 1)
         greedy = warmed < 1 and not self.from_prior and state.iteration in _GREEDY_ITERATIONS
-        ledger = self.family.ledger_of(settings)
+        ledger, evidence = self.family.ledger_of(settings), self.family.evidence(settings)
         for index in range(len(self.sets)):
-            state = self._update_set(state, index, ledger, greedy, rng)
+            view, table = self.view_and_table(state, index, ledger, evidence)
+            state = self._update_set(state, index, view, table, greedy, rng)
         return state
 
     def record(self, state: State) -> Draw:
         grid = Grid(self.sets, state.clusterings)
-        groups = np.concatenate([clustering.groups for clustering in state.clusterings], dtype=np.int16)
+        groups = np.concatenate([clustering.groups for clustering in state.clusterings])
         counts = {f"groups_{entities.first}": n for entities, n in zip(self.sets, grid.counts, strict=True)}
         return {**self.family.record(state.settings, grid), "groups": groups, **counts}
 
-    def view_and_table(self, state: State, index: int, ledger: Ledger) -> tuple[View, Table]:
+    def view_and_table(
+        self, state: State, index: int, ledger: Ledger, evidence: Evidence
+    ) -> tuple[View, Table]:
         grid = Grid(self.sets, state.clusterings)
         prior = self.prior._replace(concentration=float(state.concentrations[index]))
         view = view_from(grid, index, self.incidences[index], ledger)
         blocks = blocks_from(grid, index, grid.tally(ledger))
-        return view, table_of(view, blocks, prior, self.family.evidence(state.settings))
+        return view, table_of(view, blocks, prior, evidence)
 
-    def _update_set(self, state: State, index: int, ledger: Ledger, greedy: bool, rng: Rng) -> State:
-        view, table = self.view_and_table(state, index, ledger)
+    def _update_set(
+        self, state: State, index: int, view: View, table: Table, greedy: bool, rng: Rng
+    ) -> State:
         if greedy:
             collapsed.merge_greedily(table, view)
         visited = rng.choice(len(view.groups), state.effort.visits[index], replace=False)
@@ -110,7 +114,7 @@ class ClusterSampler(Sampler[State]):
     def _first_clustering(self, entities: EntitySet, rng: Rng) -> Clustering:
         """Too many groups rather than too few, since merges are the easier move."""
         count = min(self.prior.most, most_first_groups(self.data), math.ceil(2 * math.sqrt(entities.size)))
-        weights = (
-            relative_degrees(self.data, entities.first) if self.prior.degrees else np.ones(entities.size)
-        )
-        return Clustering(spectral_groups(self.data, entities.first, count, rng), weights)
+        groups = spectral_groups(self.data, entities.first, count, rng).astype(GROUP)
+        if not self.prior.degrees:
+            return Clustering(groups, np.ones(entities.size))
+        return Clustering(groups, priors.first_activities(groups, degrees(self.data, entities.first), rng))

@@ -42,12 +42,18 @@ def mean_value(data: RelationalArray) -> float:
     return (float(data.values.sum()) + 1) / (data.n_observed + 1)
 
 
-def relative_degrees(data: RelationalArray, axis: int) -> Floats:
-    """Each entity's sum of values, smoothed, as a multiple of the mean. Shared axes count together."""
-    totals = np.ones(data.shape[axis])
+def degrees(data: RelationalArray, axis: int) -> Floats:
+    """Each entity's sum of values. Shared axes count together."""
+    totals = np.zeros(data.shape[axis])
     for end in data.shared if data.shared and axis in data.shared else (axis,):
         totals += np.bincount(data.cells[:, end], data.values, len(totals))
-    return totals / totals.mean()
+    return totals
+
+
+def relative_degrees(data: RelationalArray, axis: int) -> Floats:
+    """The degrees, smoothed, as multiples of their mean."""
+    smoothed = degrees(data, axis) + 1
+    return smoothed / smoothed.mean()
 
 
 def law(kind: str, intensities: Floats, dispersions: Floats) -> laws.Law:
