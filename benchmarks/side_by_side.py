@@ -46,8 +46,8 @@ CONTESTS = [
     Contest("smurff", "kinship", 50, {"rank": 50}, {"pmf": 8}),
     Contest("smurff", "umls", 50, {"rank": 30}, {"pmf": 16}),
     Contest("smurff", "nations", 12, {"rank": 30}, {"pmf": 2}),
-    Contest("tensorly", "kinship", 10, {"rank": 100, "l2_reg": 0.3}, {"pmf": 8}),
-    Contest("tensorly", "umls", 20, {"rank": 100, "l2_reg": 0.03}, {"pmf": 16}),
+    Contest("tensorly", "kinship", 10, {"rank": 100, "l2_reg": 0.3}, {"pmf": 8, "auto": 4}),
+    Contest("tensorly", "umls", 20, {"rank": 100, "l2_reg": 0.03}, {"pmf": 16, "cubic": 4, "auto": 4}),
     Contest("tensorly", "nations", 2, {"rank": 100, "l2_reg": 1}, {"pmf": 2}),
     Contest("hirm", "kinship", 24, {}, {"cubic": 4, "irm": 2}),
     Contest("hirm", "umls", 50, {}, {"cubic": 4, "irm": 2}),
@@ -56,7 +56,7 @@ CONTESTS = [
     Contest("graph-tool", "nips", 20, {"chains": 4}, {"rfm": 4}),
     Contest("graph-tool", "protein", 20, {"chains": 4}, {"rfm": 8}),
     Contest("graph-tool", "planted", 180, {}, {"irm": 8}),
-    Contest("graph-tool", "as20graph", 64, {"chains": 1}, {"irm-degrees": 32, "auto": 32}),
+    Contest("graph-tool", "as20graph", 64, {"chains": 1}, {"irm-degrees": 16, "auto": 32}),
 ]
 PEERS = {
     "graph-tool": "a Python that has graph-tool",

@@ -15,21 +15,16 @@ def kernel(function: Function) -> Function:
 
     Without Numba's reference counting, a call that passes arrays costs no more than a call in C.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function)
 
 
 def vector_kernel(function: Function) -> Function:
     """A `kernel` whose sums may be reordered to use vector registers."""
-    return _compile(function, _nrt=False, fastmath={"reassoc", "contract", "nsz"})
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a function that makes arrays of its own. Keep these out of inner loops."""
-    return _compile(function, _nrt=True)
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = njit(**options)(function)
     # Numba tries the install folder, then the user's cache. If both are read-only, each run compiles.
     with suppress(RuntimeError):

@@ -32,6 +32,12 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise ArrayonError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
 
 
+def check_flag(name: str, value: object, *, optional: bool = False) -> None:
+    # NumPy's booleans are known by their type's name, since this module must not wait for NumPy.
+    if type(value).__name__ not in ("bool", "bool_") and not (value is None and optional):
+        raise ArrayonError(f"{name} must be True or False, not {value!r}.")
+
+
 def check_whole(
     name: str, value: object, least: int, most: float = math.inf, *, optional: bool = False
 ) -> None:

@@ -133,7 +133,8 @@ def test_links_that_were_made_zeros_are_scored_by_precision():
 
 def test_holding_out_links_checkpoints_both_of_its_fits(tmp_path):
     links = arrayon.array(planted().cells, layout="long", undirected=False)
-    first, again = (arrayon.hold_out(links, "irm", checkpoint=tmp_path, **QUICK).scores for _ in range(2))
+    options = QUICK | {"seed": None, "checkpoint": tmp_path}
+    first, again = (arrayon.hold_out(links, "irm", **options).scores for _ in range(2))
     assert first == again
     assert len(list(tmp_path.rglob("*.json"))) == 2
 

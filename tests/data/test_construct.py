@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 from arrayon.data.construct import array
 from arrayon.data.lookup import find_cells
 from arrayon.errors import ArrayonError
+from arrayon.likelihoods.blocks import BlockLikelihood
 
 NAN = np.nan
 PATH = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
@@ -175,6 +176,30 @@ def test_undirected_sums_add_both_orders_unless_every_pair_is_stored_twice():
     log = pd.DataFrame({"from": list("aba"), "to": list("bac")})
     assert value(array(log, undirected=True, duplicates="sum"), "a", "b") == 2
     assert value(array(log[:2].assign(n=7), undirected=True, duplicates="sum"), "a", "b") == 7
+
+
+@pytest.mark.parametrize(("rule", "merged"), [("mean", 5), ("last", 4), ("first", 1)])
+def test_the_repeats_of_an_undirected_pair_are_merged_all_at_once(rule, merged):
+    log = pd.DataFrame({"from": list("abaa"), "to": list("babc"), "value": [1, 10, 4, 2]})
+    assert value(array(log, undirected=True, duplicates=rule, unlisted="zero"), "a", "b") == merged
+
+
+def test_a_large_knowledge_graph_does_not_list_its_diagonal():
+    facts = [(f"e{n}", f"r{n % 50}", f"e{(n + 1) % 2000}") for n in range(2000)]
+    frame = pd.DataFrame(facts, columns=["head", "relation", "tail"])
+    data = array(frame)
+    assert len(BlockLikelihood.of(data).ledger(data).cells) == len(facts)
+    assert not array(frame[:100]).self_loops
+    assert not array(frame, self_loops=False).self_loops
+
+
+def test_a_complete_undirected_matrix_has_no_missing_cells():
+    assert "missing" not in array(np.array([[0, 1.5, 2.5], [1.5, 0, 0.1], [2.5, 0.1, 0]])).describe()
+
+
+def test_nodes_that_are_tuples_can_be_asked_for():
+    data = array(nx.grid_2d_graph(3, 3))
+    assert data.values_at(find_cells(data, [((0, 0), (0, 1)), ((0, 0), (1, 1))])).tolist() == [1, 0]
 
 
 def test_a_few_agreeing_pairs_do_not_make_partial_data_undirected():

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from examples import QUICK, every_cell, planted
 from hypothesis import given
@@ -9,12 +10,15 @@ from hypothesis import strategies as st
 
 import arrayon
 from arrayon.data import folds, network
+from arrayon.data.lookup import find_cells
 from arrayon.evaluation import combiner, scores
 from arrayon.evaluation.evidence import Evidence
 
 
 def features(data, cell):
-    found = Evidence(data, np.full(len(data.unobserved), 0.3)).features(cell, np.array([0.3]))
+    found = Evidence(data, np.full(len(data.unobserved), 0.3), associations=not data.undirected).features(
+        cell, np.array([0.3])
+    )
     return {name: value.item() for name, value in found.items()}
 
 
@@ -46,6 +50,34 @@ def test_paths_are_those_that_networkx_counts():
         assert found[network.THREE_STEPS] == pytest.approx(
             sum((graph.degree[p[1]] * graph.degree[p[2]]) ** -0.5 for p in threes)
         )
+
+
+def test_paths_of_three_avoid_a_vast_hub_which_still_counts_as_a_shared_neighbour():
+    graph = nx.star_graph(4000)
+    graph.add_edges_from([(1, 2), (3, 4001)])
+    data = arrayon.array(graph)
+    found = network.Network(data).paths(find_cells(data, [(1, 3), (3, 1), (0, 4001), (4, 4001)]))
+    assert found[:, network.SHARED_NEIGHBOURS].tolist() == [1, 1, 1, 0]
+    assert found[:, network.FIRST_DEGREE].tolist() == [2, 2, 4000, 1]
+    assert not found[:, network.THREE_STEPS].any()
+
+
+def test_an_association_is_the_confidence_of_the_best_rule():
+    born = [(person, "born in", "Oslo") for person in ("p1", "p2", "p3", "p4")]
+    speak = [(person, "speaks", "Norwegian") for person in ("p1", "p2", "p5")]
+    data = arrayon.array(pd.DataFrame(born + speak, columns=["head", "relation", "tail"]), same_entities=True)
+    found = features(data, find_cells(data, ("p3", "speaks", "Norwegian")))
+    assert found["association at the first end"] == 2 / (4 + 4)
+    assert found["association at the second end"] == 0
+
+
+def test_a_large_knowledge_graph_learns_associations_and_keeps_them_in_its_file(tmp_path):
+    people = np.arange(2500)
+    facts = [(f"p{n}", fact, f"{fact} {n % 250}") for n in people for fact in ("city", "language")]
+    data = arrayon.array(pd.DataFrame(facts[:-1], columns=["head", "relation", "tail"]), same_entities=True)
+    arrayon.fit(data, arrayon.Stack(["irm-degrees"]), **QUICK).save(tmp_path / "fit.nc")
+    right, wrong = arrayon.load(tmp_path / "fit.nc").predict([facts[-1], ("p2499", "language", "language 0")])
+    assert right > 0.5 > 20 * wrong
 
 
 def test_local_evidence_finds_what_no_member_can():

@@ -138,6 +138,12 @@ def test_all_zero_and_thin_arrays_have_a_report(planted, tmp_path, shape):
     assert "from 0 to 0" in path.read_text(encoding="utf-8")
 
 
+def test_axes_may_have_the_names_of_the_reports_own_columns(planted, tmp_path):
+    data = planted("binary", (8, 6), axes=("cluster", "certainty"))
+    arrayon.fit(data, "irm", chains=2, warmup=3, draws=4, seed=0).report(tmp_path / "page.html")
+    assert "certainty" in (tmp_path / "page.html").read_text()
+
+
 def test_a_failure_leaves_the_old_report(planted, tmp_path):
     fit, path = quick_fit(planted("binary", (6, 6))), tmp_path / "report.html"
     path.write_text("old")

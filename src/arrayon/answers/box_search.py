@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from arrayon.answers.predictions import Fit
-from arrayon.answers.selection import Region, are_loops
+from arrayon.answers.selection import Region
 from arrayon.answers.sorted_boxes import SortedBoxes
 from arrayon.answers.tiling import anneal
 from arrayon.arrays import Cells, Floats, Ints, Rng
@@ -51,7 +51,7 @@ def tune(prior: BlockPrior, statistics: Floats, levels: Floats, rng: Rng, steps:
 
 def _one_box(fit: Fit) -> SortedBoxes:
     data, orders = fit.data, list(fit.structure.orders)
-    tied = data.shared if data.undirected and data.shared else ()
+    tied = data.tied
     for axis in tied:
         orders[axis] = orders[min(tied)]
     return SortedBoxes(tuple(orders), np.array([[[0] * data.ndim, data.shape]]), tied)
@@ -65,7 +65,7 @@ def _target(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, rng: Rng) -
     cells = np.concatenate(list(Region.of(data).chunks()))
     entries = _expected_statistics(fit, likelihood, cells, rng)
     if not data.self_loops:
-        entries[are_loops(data, cells)] = 0
+        entries[data.are_loops(cells)] = 0
     entries[:, 0] -= 1
     # Most cells of a sparse array expect next to nothing. A sample of those, scaled up, stands for them all.
     chance = np.minimum(np.abs(entries).sum(axis=1) / _FAINT, 1)

@@ -13,6 +13,7 @@ from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
+from arrayon.models.clusters.model import ClusterModel
 
 _MOST_DRAWS = 40
 _LEAST_DRAWS = 4
@@ -42,7 +43,7 @@ def _groupings(fit: Fit, axis: int) -> list[Ints]:
     """Each entity's group in some draws: the model's own groups, or else groups of like predictions."""
     size, parts = fit.data.shape[axis], [part for _, part in fit.parts]
     for part in parts:
-        if hasattr(part.model, "groups"):
+        if isinstance(part.model, ClusterModel):
             draws = part.thinned(int(np.clip(_MOST_MEMBERSHIPS // size, _LEAST_DRAWS, _MOST_DRAWS))).draws
             return [part.model.groups(part.data, draw, axis) for draw in draws]
     rng = np.random.default_rng(0)

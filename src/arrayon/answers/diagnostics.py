@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from arrayon.answers.predictions import Fit
-from arrayon.answers.selection import are_loops
+from arrayon.answers.predictions import BOOKKEEPING, Fit
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
 
@@ -22,7 +21,6 @@ STABLE_NOISE = 0.05
 _WATCHED_CELLS = 400
 _LEAST_DRAWS = 4
 _TRACES = ("log_likelihood", "blocks")
-_BOOKKEEPING = ("chain", "iteration", "seconds")
 
 
 def class_name(model: Any) -> str:
@@ -67,7 +65,7 @@ def _watched(data: RelationalArray) -> Cells:
     rng, half = np.random.default_rng(0), _WATCHED_CELLS // 2
     listed = data.cells[rng.choice(len(data.cells), min(half, len(data.cells)), replace=False)]
     cells = np.concatenate([listed, rng.integers(data.shape, size=(half, data.ndim))])
-    return data.distinct(cells if data.self_loops else cells[~are_loops(data, cells)])[0]
+    return data.distinct(cells if data.self_loops else cells[~data.are_loops(cells)])[0]
 
 
 def _by_chain(part: Fit) -> Ints:
@@ -83,10 +81,7 @@ def _by_chain(part: Fit) -> Ints:
 
 def _numbers(part: Fit, cells: Cells) -> dict[str, Floats]:
     """Each trace and the cells' predictions, with chain and draw as the first axes."""
-    names = [
-        name for name, value in part.draws[0].items() if np.ndim(value) == 0 and name not in _BOOKKEEPING
-    ]
-    numbers = {name: np.array([draw[name] for draw in part.draws]) for name in names}
+    numbers = {str(name): trace.to_numpy() for name, trace in part.traces.drop(columns=BOOKKEEPING).items()}
     means = part.law(cells).mean()
     if means.ndim == 3:
         means = means[:, np.arange(len(cells)), means.mean(axis=0).argmax(axis=1)]

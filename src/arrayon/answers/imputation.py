@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from arrayon.answers.predictions import Fit
-from arrayon.answers.selection import CHUNK_CELLS, Region, are_loops
+from arrayon.answers.selection import CHUNK_CELLS, Region
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Cells, Floats
 from arrayon.data.labels import text_index
@@ -42,7 +42,7 @@ def _cells_to_show(data: RelationalArray, every: bool) -> Cells:
             "Ask predict for the cells that you need, or suggest for the highest."
         )
     cells = np.concatenate(list(Region.of(data).chunks()))
-    return cells if data.self_loops else cells[~are_loops(data, cells)]
+    return cells if data.self_loops else cells[~data.are_loops(cells)]
 
 
 def _as_given(data: RelationalArray, values: Floats) -> np.ndarray:

@@ -10,8 +10,8 @@ from arrayon.answers.selection import CHUNK_CELLS
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.likelihoods import laws
 
-UNKNOWN, OTHER_UNKNOWN = -1, -2
-"""In a cell, for a new label. A second one on the shared axes is the other, unless the cell is a loop."""
+OTHER_UNKNOWN = -2
+"""In a cell, a new label is -1. A second one on the shared axes is this, unless the cell is a loop."""
 _STAND_INS = 200
 _STAND_INS_FOR_LAWS = 40
 _DRAWS_A_STAND_IN = 8

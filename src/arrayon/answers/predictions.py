@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from arrayon.arrays import Cells, Floats
@@ -13,6 +14,8 @@ from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import Bernoulli, Categorical, Law, NumericLaw
 from arrayon.models.contract import Draw, Structure, batches
 
+BOOKKEEPING = ["chain", "iteration", "seconds"]
+"""The traces that say where a draw was made, not what it is."""
 _BISECTIONS = 40
 _WIDENINGS = 200
 
@@ -35,6 +38,12 @@ class Fit:
     @cached_property
     def structure(self) -> Structure:
         return self.model.structure(self.data, self.draws)
+
+    @property
+    def traces(self) -> pd.DataFrame:
+        """A row a draw, and a column for each single number in it."""
+        names = [name for name, value in self.draws[0].items() if np.ndim(value) == 0]
+        return pd.DataFrame({name: [draw[name] for draw in self.draws] for name in names})
 
     @property
     def numeric(self) -> bool:

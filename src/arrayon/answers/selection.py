@@ -80,12 +80,6 @@ class Region:
         return inside
 
 
-def are_loops(data: RelationalArray, cells: Cells) -> Bools:
-    if data.shared is None:
-        return np.zeros(len(cells), bool)
-    return cells[:, data.shared[0]] == cells[:, data.shared[1]]
-
-
 def cell_keys(data: RelationalArray, cells: Cells) -> Ints:
     """One number for each cell, the same for both orders of an undirected pair."""
     return np.ravel_multi_index(tuple(data.canonical(cells).T), data.shape)

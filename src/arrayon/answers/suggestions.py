@@ -8,7 +8,7 @@ import pandas as pd
 
 from arrayon.answers.candidates import search_cells
 from arrayon.answers.predictions import Fit
-from arrayon.answers.selection import Region, Where, are_loops, best_cells, cell_keys, top_rows
+from arrayon.answers.selection import Region, Where, best_cells, cell_keys, top_rows
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data import network
@@ -28,9 +28,7 @@ def suggest(fit: Fit, k: int = 20, where: Where = None, exclude: Any = None) -> 
     excluded = cell_keys(data, known[(known >= 0).all(axis=1)])
 
     def are_open(cells: Cells) -> Bools:
-        return (
-            _lack_a_link(data, cells) & ~are_loops(data, cells) & ~np.isin(cell_keys(data, cells), excluded)
-        )
+        return _lack_a_link(data, cells) & ~data.are_loops(cells) & ~np.isin(cell_keys(data, cells), excluded)
 
     count, approximate = 2 * k + _SPARE_FINALISTS, region.volume > MOST_TRIED_CELLS
     chunks: Iterable[Cells] = (cells[are_open(cells)] for cells in region.chunks())

@@ -72,7 +72,7 @@ def hold_out(
 
     The result's `scores` and `base` are dicts, for the model and for the base rate.
     """
-    data, options["seed"] = array(data), settle_seed(options.get("seed"))
+    data, options["seed"] = array(data), settle_seed(options.get("seed"), options.get("checkpoint"))
     plans.check(catalogue.resolve(model), data)
     check_positive("seconds", seconds := options.get("seconds"))
     options["seconds"] = seconds and seconds / fits_to_hold_out(data)

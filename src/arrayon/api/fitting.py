@@ -18,6 +18,7 @@ from arrayon.answers.predictions import Fit
 from arrayon.api import catalogue, plans, saving
 from arrayon.api.posterior import Posterior
 from arrayon.data.construct import array
+from arrayon.data.folds import MAX_SEED
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import check_positive, check_whole
 from arrayon.models.contract import Model
@@ -28,7 +29,6 @@ from arrayon.sampling.runner import Runner
 
 MAX_CHAINS = 10_000
 MAX_JOBS = 4096
-MAX_SEED = 2**32 - 1
 
 
 def fit(
@@ -63,9 +63,7 @@ def fit(
     given = check_effort(
         chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
     )
-    if seed is None and checkpoint is not None:
-        seed = (read_run(Path(checkpoint)) or {}).get("seed")
-    seed, model, data = settle_seed(seed), catalogue.resolve(model), array(data)
+    seed, model, data = settle_seed(seed, checkpoint), catalogue.resolve(model), array(data)
     settings: dict[str, Any] = {"seed": seed, "seconds": seconds and float(seconds), **given}
     plan, runner = plans.plan(model, data, given, seed), Runner(seed, jobs, executor)
     if checkpoint is not None:
@@ -101,7 +99,10 @@ def check_effort(
     return {name: int(count) for name, count in counts.items() if count is not None}
 
 
-def settle_seed(seed: int | None) -> int:
+def settle_seed(seed: int | None, checkpoint: str | PathLike[str] | None = None) -> int:
+    """The given seed, or that of the run that a checkpoint holds, or a new one."""
+    if seed is None and checkpoint is not None:
+        seed = (read_run(Path(checkpoint)) or {}).get("seed")
     check_whole("seed", seed, 0, MAX_SEED, optional=True)
     return secrets.randbelow(MAX_SEED) if seed is None else int(seed)
 

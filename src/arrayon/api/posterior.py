@@ -58,8 +58,7 @@ class Posterior:
     @property
     def traces(self) -> pd.DataFrame:
         """A row a draw: its chain, iteration, log-likelihood and the model's other numbers."""
-        names = [name for name, value in self.draws[0].items() if np.ndim(value) == 0]
-        return pd.DataFrame({name: [draw[name] for draw in self.draws] for name in names})
+        return self.fit.parts[0][1].traces
 
     @property
     def members(self) -> dict[str, "Posterior"]:

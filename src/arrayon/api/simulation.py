@@ -9,13 +9,13 @@ import numpy as np
 from arrayon.api import catalogue
 from arrayon.api.fitting import settle_seed
 from arrayon.arrays import Floats
-from arrayon.data.relational import MAX_CATEGORIES, Kind, RelationalArray, numbered
+from arrayon.data.listing import counted, default_axes
+from arrayon.data.relational import MAX_CATEGORIES, Kind, RelationalArray
 from arrayon.errors import ArrayonError, check_whole
 from arrayon.models.contract import Model, Structure
 from arrayon.models.stack import Stack
 
 MAX_SIMULATED_CELLS = 20_000_000
-_AXIS_NAMES = ("row", "column", "layer")
 
 
 class Simulation(NamedTuple):
@@ -62,8 +62,8 @@ def _empty_array(shape: Sequence[int], kind: Kind, categories: int, undirected: 
     if np.prod(shape, dtype=float) * (categories if kind == "categorical" else 1) > MAX_SIMULATED_CELLS:
         raise ArrayonError(f"The shape {tuple(shape)} is past the limit of {MAX_SIMULATED_CELLS:,} cells.")
     return RelationalArray(
-        axes=tuple(_AXIS_NAMES[axis] if axis < 3 else f"axis{axis}" for axis in range(len(shape))),
-        labels=tuple(numbered(size) for size in shape),
+        axes=default_axes(len(shape)),
+        labels=counted(shape),
         cells=np.empty((0, len(shape)), np.int32),
         values=np.empty(0),
         kind=kind,

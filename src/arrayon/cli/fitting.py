@@ -42,7 +42,7 @@ def fit(
     effort: Effort,
     reading: ReadOptions,
 ) -> None:
-    """Fit a model. Prints the held-out scores if asked for, and otherwise the main blocks."""
+    """Fit a model. With none of --out, --report and --holdout, it prints the main blocks."""
     from arrayon.api import catalogue, comparison
     from arrayon.evaluation import splits
     from arrayon.sampling import checkpoint

@@ -60,7 +60,7 @@ def main() -> None:
     except (ArrayonError, MemoryError) as error:
         from arrayon.cli.output import note
 
-        note(f"Error: {error or 'There is not enough memory.'}")
+        note(f"Error: {str(error) or 'There is not enough memory.'}")
         sys.exit(BAD_INPUT)
     except SystemExit as ending:
         if ending.code == INTERRUPTED:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from arrayon.arrays import Cells
 from arrayon.data.labels import as_text
-from arrayon.data.lookup import NamedCells, axis_columns, find_values
+from arrayon.data.lookup import NamedCells, as_rows, axis_columns, find_values
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice
 
@@ -56,9 +56,7 @@ def cells_of_new_entities(data: RelationalArray, grown: RelationalArray) -> Cell
 
 def _split_values(data: RelationalArray, cells: Any) -> tuple[Any, Any]:
     if not isinstance(cells, pd.DataFrame):
-        rows = np.array(
-            cells if isinstance(cells, np.ndarray) or not np.iterable(cells) else list(cells), object
-        )
+        rows = as_rows(cells)
         rows = rows[None] if rows.shape == (data.ndim + 1,) and np.ndim(rows[0]) == 0 else rows
         if rows.ndim == 2 and rows.shape[1] == data.ndim + 1:
             return rows[:, :-1], rows[:, -1]

@@ -6,16 +6,20 @@ import numpy as np
 
 from arrayon.arrays import Bools, Floats
 from arrayon.data.listing import Listing, Pair
-from arrayon.data.options import Duplicates
-from arrayon.data.repeats import merge_repeats
 from arrayon.errors import ArrayonError
+
+
+def lower_first(listing: Listing, pair: Pair) -> Listing:
+    cells = listing.cells.copy()
+    cells[:, pair] = np.sort(cells[:, pair], axis=1)
+    return replace(listing, cells=cells)
 
 
 class Mirrors:
     """Each listed cell beside its mirror over two axes of equal labels. No cell may be listed twice."""
 
     def __init__(self, listing: Listing, pair: Pair) -> None:
-        self.source, self.pair = listing, pair
+        self.pair = pair
         self.listing = listing = listing.in_order()
         self.side = np.sign(listing.cells[:, pair[1]] - listing.cells[:, pair[0]])
         self.listed, self.values = self._look_up()
@@ -35,22 +39,15 @@ class Mirrors:
         agree = observed & (own == self.values)
         return bool(own[agree].any() and 2 * agree.sum() >= observed.sum() and not self._differ().any())
 
-    def fold(self, rule: Duplicates | None) -> Listing:
+    def fold(self) -> Listing:
         """The listing with each pair once, lower position first."""
         listing = self.listing
-        if rule is not None and listing.form == "rows" and not self.symmetric:
-            return merge_repeats(self._lower_first(self.source), rule)
         # An edge list, or one triangle of a sparse matrix, lets one order stand for both.
         triangle = (self.side >= 0).all() or (self.side <= 0).all()
         binding = self.listed | (listing.form == "dense" or (listing.form == "sparse" and not triangle))
         self._refuse(self._differ() & binding)
         values = np.where(np.isnan(listing.values) & binding, self.values, listing.values)
-        return self._lower_first(replace(listing, values=values).keep((self.side >= 0) | ~self.listed))
-
-    def _lower_first(self, listing: Listing) -> Listing:
-        cells = listing.cells.copy()
-        cells[:, self.pair] = np.sort(cells[:, self.pair], axis=1)
-        return replace(listing, cells=cells)
+        return lower_first(replace(listing, values=values).keep((self.side >= 0) | ~self.listed), self.pair)
 
     def _look_up(self) -> tuple[Bools, Floats]:
         keys, wanted = self.listing.keys(), self.listing.keys(self.pair)

@@ -9,6 +9,8 @@ from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_probability, check_whole
 
+MAX_SEED = 2**32 - 1
+
 
 class Split(NamedTuple):
     train: RelationalArray
@@ -50,7 +52,7 @@ def check_enough(held_out: int, total: int, which: str) -> None:
 
 
 def _shuffled(count: int, seed: int) -> Ints:
-    check_whole("seed", seed, 0, 2**32 - 1)
+    check_whole("seed", seed, 0, MAX_SEED)
     # RandomState's stream is frozen, so other programs can make the same folds.
     return np.random.RandomState(seed).permutation(count)
 

@@ -5,27 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from arrayon.data.direction import Mirrors
+from arrayon.data.direction import Mirrors, lower_first
 from arrayon.data.entities import candidate_pairs, question_about_pairs, share
 from arrayon.data.kinds import as_categories, infer_kind
-from arrayon.data.listing import Listing, check_shape
+from arrayon.data.listing import Listing, Pair, check_shape
 from arrayon.data.options import Options, several, spelled
-from arrayon.data.relational import RelationalArray
+from arrayon.data.relational import RelationalArray, check_labels, possible_cells
 from arrayon.data.repeats import merge_repeats, question_about_repeats
 from arrayon.errors import ArrayonError
+
+_MANY_ENTITIES = 1000
 
 
 def interpret(listing: Listing, options: Options) -> RelationalArray:
     """Settle what the source leaves open from the options, or from the data, or else ask."""
     check_shape(listing.shape)
-    _check_labels(listing)
+    check_labels(listing.axes, listing.labels)
     if listing.form != "dense":
         listing = replace(listing, unlisted=options.unlisted or listing.unlisted)
     # Each step adds its question and goes on with a guess, so that one message can hold them all.
     questions: list[str] = []
-    listing = _settle_repeats(listing, options, questions)
+    repeated = _ask_about_repeats(listing, options, questions)
     listing = _settle_entities(listing, options, questions)
-    listing = _settle_direction(listing, options, questions)
+    merged = merge_repeats(listing, options.duplicates or "first") if repeated else listing
+    listing = _settle_direction(merged, listing, options, questions)
     listing, self_loops = _settle_diagonal(listing, options)
     complete = listing.form == "dense" or len(listing.cells) == _possible_cells(listing, self_loops)
     if listing.unlisted is None and not complete:
@@ -45,19 +48,12 @@ def with_axis_names(listing: Listing, options: Options) -> Listing:
     return replace(listing, axes=names, named=True)
 
 
-def _check_labels(listing: Listing) -> None:
-    for name, labels in zip(listing.axes, listing.labels, strict=True):
-        if not labels.is_unique:
-            raise ArrayonError(f"Label {labels[labels.duplicated()][0]!r} stands twice on axis {name!r}.")
-
-
-def _settle_repeats(listing: Listing, options: Options, questions: list[str]) -> Listing:
+def _ask_about_repeats(listing: Listing, options: Options, questions: list[str]) -> bool:
+    """Whether there are any."""
     question = None if listing.form == "dense" else question_about_repeats(listing)
-    if question is None:
-        return listing
-    if options.duplicates is None:
+    if question is not None and options.duplicates is None:
         questions.append(question)
-    return merge_repeats(listing, options.duplicates or "first")
+    return question is not None
 
 
 def _settle_entities(listing: Listing, options: Options, questions: list[str]) -> Listing:
@@ -71,12 +67,16 @@ def _settle_entities(listing: Listing, options: Options, questions: list[str]) -
     return listing if listing.shared == pairs[0] else share(listing, pairs[0])
 
 
-def _settle_direction(listing: Listing, options: Options, questions: list[str]) -> Listing:
+def _settle_direction(listing: Listing, unmerged: Listing, options: Options, questions: list[str]) -> Listing:
     if listing.shared is None or (options.undirected is not None and not options.undirected):
         return replace(listing, undirected=False)
     mirrors = Mirrors(listing, listing.shared)
     if options.undirected or listing.undirected or mirrors.symmetric:
-        return replace(mirrors.fold(options.duplicates), undirected=True)
+        if options.duplicates is not None and listing.form == "rows" and not mirrors.symmetric:
+            return replace(
+                merge_repeats(lower_first(unmerged, listing.shared), options.duplicates), undirected=True
+            )
+        return replace(mirrors.fold(), undirected=True)
     if listing.undirected is not None or not mirrors.one_way:
         return replace(mirrors.listing, undirected=False)  # sorted already, which spares the array its sort
     questions.append(
@@ -93,16 +93,23 @@ def _settle_diagonal(listing: Listing, options: Options) -> tuple[Listing, bool]
     on_diagonal = listing.cells[:, listing.shared[0]] == listing.cells[:, listing.shared[1]]
     has_loops = np.nan_to_num(listing.values[on_diagonal]).any()
     given_in_full = len(listing.axes) > 2 and (listing.form == "dense" or on_diagonal.any())
-    self_loops = bool(has_loops or given_in_full if options.self_loops is None else options.self_loops)
+    self_loops = bool(
+        has_loops or given_in_full or _is_vast(listing, listing.shared)
+        if options.self_loops is None
+        else options.self_loops
+    )
     return listing if self_loops else listing.keep(~on_diagonal), self_loops
 
 
+def _is_vast(listing: Listing, pair: Pair) -> bool:
+    """Whether the diagonal is too long to list as unobserved, and so slight a part that zeros will do."""
+    entities = listing.shape[pair[0]]
+    outnumbers = math.prod(listing.shape) // entities > max(len(listing.cells), entities)
+    return listing.unlisted == "zero" and entities >= _MANY_ENTITIES and outnumbers
+
+
 def _possible_cells(listing: Listing, self_loops: bool) -> int:
-    total = math.prod(listing.shape)
-    if listing.shared is None:
-        return total
-    diagonal = total // listing.shape[listing.shared[0]]
-    return (total - diagonal) // (2 if listing.undirected else 1) + diagonal * self_loops
+    return possible_cells(listing.shape, listing.shared, bool(listing.undirected), self_loops)
 
 
 def _question_about_gaps(listing: Listing, self_loops: bool) -> str:

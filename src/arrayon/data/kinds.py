@@ -6,8 +6,7 @@ import numpy as np
 
 from arrayon.data.labels import as_text
 from arrayon.data.listing import Listing
-from arrayon.data.relational import MAX_CATEGORIES, MAX_COUNT, Kind
-from arrayon.errors import ArrayonError
+from arrayon.data.relational import MAX_COUNT, Kind, check_categories
 
 HIGHEST_RATING = 10
 NOT_LISTED = "(none)"
@@ -34,8 +33,7 @@ def as_categories(listing: Listing) -> Listing:
         return replace(listing, values=listing.values - 1)
     observed = ~np.isnan(listing.values)
     levels, codes = np.unique(np.append(listing.values[observed], [0.0] * zero_first), return_inverse=True)
-    if len(levels) > MAX_CATEGORIES:
-        raise ArrayonError(f"The values fall in {len(levels):,} categories; the limit is {MAX_CATEGORIES}.")
+    check_categories(len(levels))
     order = np.argsort(levels != 0, kind="stable") if zero_first else np.arange(len(levels))
     values = listing.values.copy()
     values[observed] = np.argsort(order)[codes[: observed.sum()]]

@@ -11,7 +11,7 @@ import pandas as pd
 from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.labels import Place
 from arrayon.data.options import Options
-from arrayon.data.relational import MAX_ENUMERATED_CELLS, SourceLayout, Unlisted
+from arrayon.data.relational import MAX_ENUMERATED_CELLS, SourceLayout, Unlisted, name_cell, numbered
 from arrayon.data.values import read_values
 from arrayon.errors import ArrayonError
 
@@ -65,7 +65,7 @@ class Listing:
         return replace(self, cells=self.cells.take(order, axis=0), values=self.values[order], place=None)
 
     def name_cell(self, cell: Ints) -> str:
-        return str(tuple(labels[position] for labels, position in zip(self.labels, cell, strict=True)))
+        return name_cell(self.labels, cell)
 
     def with_zeros_listed(self) -> Self:
         """A dense listing as rows, one for every cell."""
@@ -99,8 +99,8 @@ def default_axes(ndim: int) -> tuple[str, ...]:
 
 
 def counted(shape: Sequence[int], start: int = 0) -> tuple[pd.Index, ...]:
-    """Labels for axes that came without any."""
-    made = {size: pd.Index(list(map(str, range(start, start + size))), dtype=object) for size in set(shape)}
+    """`numbered` labels, made once for axes of one size."""
+    made = {size: numbered(size, start) for size in set(shape)}
     return tuple(made[size] for size in shape)
 
 
@@ -120,7 +120,7 @@ def dense_listing(
     return Listing(
         "dense",
         tuple(axes) or default_axes(grid.ndim),
-        tuple(counted([n])[0] if own is None else own for own, n in zip(given, grid.shape, strict=True)),
+        tuple(numbered(n) if own is None else own for own, n in zip(given, grid.shape, strict=True)),
         np.stack(listed, axis=1, dtype=np.int32),
         np.asarray(numbers[listed], np.float64),
         categories or found,

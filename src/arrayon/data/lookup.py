@@ -74,6 +74,13 @@ def axis_columns(data: RelationalArray, names: list[str]) -> list[int]:
     return columns
 
 
+def as_rows(cells: Any) -> np.ndarray:
+    """An array of objects, in which labels that are tuples stay whole."""
+    given = list(cells) if np.iterable(cells) and not isinstance(cells, str) else [cells]
+    rows = np.array(given, object)
+    return np.array([list(map(as_text, row)) for row in given], object) if rows.ndim == 3 else rows
+
+
 def _encoded(data: RelationalArray, cells: Any) -> list[tuple[Ints, pd.Index]]:
     if isinstance(cells, pd.MultiIndex):
         cells = cells.to_frame(index=False)
@@ -87,9 +94,7 @@ def _encoded(data: RelationalArray, cells: Any) -> list[tuple[Ints, pd.Index]]:
 
 def _as_columns(data: RelationalArray, cells: Any) -> np.ndarray:
     if not isinstance(cells, np.ndarray):
-        cells = np.array(
-            list(cells) if np.iterable(cells) and not isinstance(cells, str) else [cells], object
-        )
+        cells = as_rows(cells)
     if cells.shape[:1] == (0,):
         return np.empty((data.ndim, 0), object)
     if cells.ndim == 1 and not any(isinstance(label, tuple | list | np.ndarray) for label in cells):

@@ -10,6 +10,9 @@ from arrayon.compiled import kernel
 from arrayon.data.relational import RelationalArray
 
 LINKED, SHARED_NEIGHBOURS, RESOURCES, THREE_STEPS, FIRST_DEGREE, SECOND_DEGREE = range(6)
+_WAYS, _WEIGHT = 1, 2
+_MOST_ONWARD = 3000
+"""Paths of three steps avoid nodes with more links: those weigh little, and cost their degree squared."""
 
 
 class Network:
@@ -35,8 +38,13 @@ class Network:
     def paths(self, cells: Cells) -> Floats:
         """A row a cell. All but `LINKED` are as they would be without the link between its two entities."""
         first, second = self.ends(cells)
-        found, reach = np.zeros((len(cells), 6)), np.zeros((len(self.first) - 1, 4))
-        _count_paths(self.first, self.neighbours, first, second, first.argsort(kind="stable"), reach, found)
+        # What is near the busier end is noted once for all its cells; the other end is visited for each.
+        degrees = np.diff(self.first)
+        turned = degrees[first] < degrees[second]
+        source, target = np.where(turned, second, first), np.where(turned, first, second)
+        found, reach = np.zeros((len(cells), 6)), np.zeros((len(degrees), 3))
+        _count_paths(self.first, self.neighbours, source, target, source.argsort(kind="stable"), reach, found)
+        found[:, FIRST_DEGREE], found[:, SECOND_DEGREE] = degrees[[first, second]] - found[:, LINKED]
         return found
 
     def walk(self, count: int, steps: int, rng: Rng) -> tuple[Ints, Ints]:
@@ -75,27 +83,23 @@ def _count_paths(
                 _spread(first, neighbours, current, 0.0, reach)
             _spread(first, neighbours, source, 1.0, reach)
             current = source
-        linked, degree = reach[target, LINKED], first[target + 1] - first[target]
-        found[row, LINKED], found[row, SECOND_DEGREE] = linked, degree - linked
-        found[row, FIRST_DEGREE] = first[source + 1] - first[source] - linked
-        found[row, SHARED_NEIGHBOURS], found[row, RESOURCES] = (
-            reach[target, SHARED_NEIGHBOURS],
-            reach[target, RESOURCES],
-        )
+        found[row, LINKED], degree = reach[target, LINKED], first[target + 1] - first[target]
+        by_target = found[row, LINKED] * (degree <= _MOST_ONWARD)
         for last in neighbours[first[target] : first[target + 1]]:
-            if last != source and reach[last, SHARED_NEIGHBOURS] > linked:
-                through_others = reach[last, THREE_STEPS] - linked / np.sqrt(degree)
-                found[row, THREE_STEPS] += through_others / np.sqrt(first[last + 1] - first[last])
+            own = first[last + 1] - first[last]
+            found[row, SHARED_NEIGHBOURS] += reach[last, LINKED]
+            found[row, RESOURCES] += reach[last, LINKED] / own
+            if last != source and own <= _MOST_ONWARD and reach[last, _WAYS] > by_target:
+                found[row, THREE_STEPS] += (reach[last, _WEIGHT] - by_target / np.sqrt(degree)) / np.sqrt(own)
 
 
 @kernel
 def _spread(first: Ints, neighbours: Ints, source: Any, on: float, reach: Floats) -> None:
     """Note what lies one and two steps from a source, or with `on` 0 wipe it out again."""
     for middle in neighbours[first[source] : first[source + 1]]:
-        reach[middle, LINKED] = on
-        share = 1 / (first[middle + 1] - first[middle])
-        root = np.sqrt(share)
-        for far in neighbours[first[middle] : first[middle + 1]]:
-            reach[far, SHARED_NEIGHBOURS] = on * (reach[far, SHARED_NEIGHBOURS] + 1)
-            reach[far, RESOURCES] = on * (reach[far, RESOURCES] + share)
-            reach[far, THREE_STEPS] = on * (reach[far, THREE_STEPS] + root)
+        reach[middle, LINKED], onward = on, neighbours[first[middle] : first[middle + 1]]
+        if len(onward) <= _MOST_ONWARD:
+            weight = 1 / np.sqrt(len(onward))
+            for far in onward:
+                reach[far, _WAYS] = on * (reach[far, _WAYS] + 1)
+                reach[far, _WEIGHT] = on * (reach[far, _WEIGHT] + weight)

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from arrayon.data.relational import Kind, Unlisted
-from arrayon.errors import ArrayonError, check_choice, near_matches
+from arrayon.errors import ArrayonError, check_choice, check_flag, near_matches
 
 Duplicates = Literal["sum", "mean", "max", "min", "first", "last"]
 Layout = Literal["long", "matrix"]
@@ -53,8 +53,7 @@ class Options:
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), get_args(choices))
         for name in ("undirected", "self_loops", "header"):
-            if not isinstance(getattr(self, name), bool | np.bool_ | None):
-                raise ArrayonError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+            check_flag(name, getattr(self, name), optional=True)
         if isinstance(self.same_entities, str) and self.same_entities.lower() in ("true", "false"):
             object.__setattr__(self, "same_entities", self.same_entities.lower() == "true")
 

@@ -1,6 +1,7 @@
 """The labelled array that every model is fitted to."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self, get_args
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from arrayon.arrays import Bools, Cells, Floats, Ints
+from arrayon.data.keys import find_keys
 from arrayon.errors import ArrayonError, check_choice, near_matches, plain
 
 Kind = Literal["binary", "categorical", "count", "real"]
@@ -84,11 +86,12 @@ class RelationalArray:
         """How many cells have a value, zeros included. An undirected pair counts once."""
         if self.unlisted == "missing":
             return len(self.cells)
-        total = self.volume
-        if self.shared is not None:
-            diagonal = total // self.shape[self.shared[0]]
-            total = (total - diagonal) // (1 + self.undirected) + diagonal * self.self_loops
-        return total - len(self.unobserved)
+        return self.n_possible - len(self.unobserved)
+
+    @property
+    def n_possible(self) -> int:
+        """How many cells could be observed."""
+        return possible_cells(self.shape, self.shared, self.undirected, self.self_loops)
 
     @property
     def n_nonzero(self) -> int:
@@ -126,12 +129,22 @@ class RelationalArray:
         """The axes on which this axis's entities stand."""
         return self.shared if self.shared and axis in self.shared else (axis,)
 
+    @property
+    def tied(self) -> tuple[int, ...]:
+        """The two axes of an undirected pair, if there are any."""
+        return self.shared if self.undirected and self.shared else ()
+
+    def are_loops(self, cells: Cells) -> Bools:
+        if self.shared is None:
+            return np.zeros(len(cells), bool)
+        return cells[:, self.shared[0]] == cells[:, self.shared[1]]
+
     def has_mass(self, values: Floats) -> Bools:
         """Whether each value has a probability of its own, and not only a density."""
         return (self.kind != "real") | ((values == 0) & (self.unlisted == "zero"))
 
     def name_cell(self, cell: Ints) -> str:
-        return str(tuple(labels[position] for labels, position in zip(self.labels, cell, strict=True)))
+        return name_cell(self.labels, cell)
 
     def canonical(self, cells: Cells) -> Cells:
         """A copy of the cells as they are stored: each undirected pair with its lower position first."""
@@ -232,7 +245,7 @@ class RelationalArray:
                 facts.append("no self-loops")
         nonzero = "" if self.kind == "categorical" else f", {self.n_nonzero:,} nonzero"
         facts.append(f"{self.n_observed:,} observed{nonzero}")
-        if not self.zeros_given and (self.unlisted == "zero" or self.n_observed < self.volume):
+        if not self.zeros_given and (self.unlisted == "zero" or self.n_observed < self.n_possible):
             facts.append(f"unlisted cells are {self.unlisted}")
         if self._lookalikes is not None:
             facts.append(
@@ -257,14 +270,11 @@ class RelationalArray:
 
     def _find(self, cells: Cells, among: Cells) -> Ints:
         """Each cell's row in the sorted `among`, or -1."""
-        keys, known = self._keys(cells), np.append(self._keys(among), self.volume)
-        rows = np.searchsorted(known, keys)
-        return np.where(known[rows] == keys, rows, -1)
+        rows = find_keys(self._keys(among), self._keys(cells))
+        return np.where(rows < len(among), rows, -1)
 
     def _ruled_out(self, cells: Cells) -> Bools:
-        if self.shared is None or self.self_loops:
-            return np.zeros(len(cells), bool)
-        return cells[:, self.shared[0]] == cells[:, self.shared[1]]
+        return self.are_loops(cells) & (not self.self_loops)
 
     def _check_axes(self) -> None:
         check_choice("kind", self.kind, get_args(Kind))
@@ -277,17 +287,12 @@ class RelationalArray:
             raise ArrayonError(f"The array is empty: its shape is {self.shape}.")
         if self.volume >= 2**63:
             raise ArrayonError(f"An array of shape {self.shape} has more cells than the limit of 2^63.")
-        for name, labels in zip(self.axes, self.labels, strict=True):
-            if not labels.is_unique:
-                raise ArrayonError(f"Label {labels[labels.duplicated()][0]!r} stands twice on axis {name!r}.")
+        check_labels(self.axes, self.labels)
         if self.shared is None and (self.undirected or not self.self_loops):
             raise ArrayonError("Direction and self-loops need two axes that name the same entities.")
         if self.shared is not None and not self.labels[self.shared[0]].equals(self.labels[self.shared[1]]):
             raise ArrayonError("Two axes that name the same entities must have the same labels.")
-        if len(self.categories) > MAX_CATEGORIES:
-            raise ArrayonError(
-                f"The values fall in {len(self.categories):,} categories; the limit is {MAX_CATEGORIES}."
-            )
+        check_categories(len(self.categories))
 
     def _check_cells(self) -> None:
         faults = {
@@ -300,6 +305,31 @@ class RelationalArray:
                 raise ArrayonError(f"Cell {self.name_cell(self.cells[np.argmax(at)])} {fault}.")
 
 
-def numbered(size: int) -> pd.Index:
+def possible_cells(
+    shape: Sequence[int], shared: tuple[int, int] | None, undirected: bool, self_loops: bool
+) -> int:
+    total = math.prod(shape)
+    if shared is None:
+        return total
+    diagonal = total // shape[shared[0]]
+    return (total - diagonal) // (1 + undirected) + diagonal * self_loops
+
+
+def name_cell(labels: Sequence[pd.Index], cell: Ints) -> str:
+    return str(tuple(own[position] for own, position in zip(labels, cell, strict=True)))
+
+
+def check_labels(axes: Sequence[str], labels: Sequence[pd.Index]) -> None:
+    for name, own in zip(axes, labels, strict=True):
+        if not own.is_unique:
+            raise ArrayonError(f"Label {own[own.duplicated()][0]!r} stands twice on axis {name!r}.")
+
+
+def check_categories(count: int) -> None:
+    if count > MAX_CATEGORIES:
+        raise ArrayonError(f"The values fall in {count:,} categories; the limit is {MAX_CATEGORIES}.")
+
+
+def numbered(size: int, start: int = 0) -> pd.Index:
     """The labels of an axis that came without any."""
-    return pd.Index(np.arange(size).astype(str), dtype=object)
+    return pd.Index(list(map(str, range(start, start + size))), dtype=object)

@@ -12,8 +12,10 @@ from scipy import sparse
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data import network
 from arrayon.data.coverage import Coverage
+from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
+from arrayon.evaluation.associations import Associations
 
 _MOST_RULE_LAYERS = 2000
 _FLOOR = 1e-4
@@ -25,7 +27,7 @@ Features = Iterator[tuple[str, Floats]]
 class Evidence:
     """Counts are scaled up for entities that have more unobserved cells than the rest."""
 
-    def __init__(self, data: RelationalArray, expected: Floats | None) -> None:
+    def __init__(self, data: RelationalArray, expected: Floats | None, associations: bool = False) -> None:
         """`expected` is the chance of a one in each of `data.unobserved`. Without it there are no rivals."""
         self.data, self.ones = data, data.cells[data.values == 1]
         self.network = Network(data) if Network.exists(data) else None
@@ -39,6 +41,9 @@ class Evidence:
             ]
         layers = data.volume // data.shape[data.shared[0]] ** 2 if data.shared else 0
         self.rules = _Rules(data, self.ones, layers) if 1 < layers <= _MOST_RULE_LAYERS else None
+        self.associations = (
+            Associations(data, data.shared, self.ones) if associations and data.shared else None
+        )
 
     def trust(self, cells: Cells) -> Floats:
         """From 1 down to 0 as a cell's entities become blank: then a lack of ones says nothing."""
@@ -54,6 +59,8 @@ class Evidence:
             features |= _paths(self.network.paths(cells), seen[:, self.network.axes])
         if self.rules is not None:
             features |= self.rules.features(cells, values == 1)
+        if self.associations is not None:
+            features |= self.associations.features(cells)
         return features
 
     def _fibres(self, cells: Cells, values: Floats, pooled: Floats, seen: Floats) -> Features:
@@ -104,10 +111,10 @@ class _FibreSums:
         self.sums = np.append(np.bincount(fibre, weights), 0.0)
 
     def at(self, cells: Cells) -> Floats:
-        return self.sums[_rows(self.keys, self._keys(cells))]
+        return self.sums[find_keys(self.keys, self._keys(cells))]
 
     def _keys(self, cells: Cells) -> Ints:
-        return _keys(self.shape, cells, [axis for axis in range(len(self.shape)) if axis != self.axis])
+        return keys_of(self.shape, cells, [axis for axis in range(len(self.shape)) if axis != self.axis])
 
 
 class _Rules:
@@ -132,7 +139,7 @@ class _Rules:
         self.support = self.holds.sum(axis=0)
 
     def features(self, cells: Cells, is_one: np.ndarray) -> Features:
-        held = self.holds[_rows(self.keys, self._pair(cells))].tocoo()
+        held = self.holds[find_keys(self.keys, self._pair(cells))].tocoo()
         row, premise = held.coords
         layer, own = self._layer(cells)[row], is_one[row]
         symmetric = own & (premise == self.layers + layer)  # then the cell is also a premise, of its mirror
@@ -147,18 +154,8 @@ class _Rules:
             yield f"weak rule on the {name}", np.log1p(100 * best)
 
     def _pair(self, cells: Cells) -> Ints:
-        return _keys(self.data.shape, cells, list(self.data.shared or ()))
+        return keys_of(self.data.shape, cells, list(self.data.shared or ()))
 
     def _layer(self, cells: Cells) -> Ints:
         others = [axis for axis in range(self.data.ndim) if axis not in (self.data.shared or ())]
-        return _keys(self.data.shape, cells, others)
-
-
-def _keys(shape: tuple[int, ...], cells: Cells, axes: list[int]) -> Ints:
-    return np.ravel_multi_index(tuple(cells[:, axes].T), [shape[axis] for axis in axes])
-
-
-def _rows(known: Ints, keys: Ints) -> Ints:
-    """Each key's place among the sorted `known`, or one past their end."""
-    rows = known.searchsorted(keys)
-    return np.where(np.append(known, -1)[rows] == keys, rows, len(known))
+        return keys_of(self.data.shape, cells, others)

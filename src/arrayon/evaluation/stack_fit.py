@@ -11,6 +11,7 @@ from scipy import special
 from arrayon.answers.predictions import Fit
 from arrayon.arrays import Cells, Floats
 from arrayon.evaluation.evidence import Evidence
+from arrayon.evaluation.splits import is_large_and_sparse
 from arrayon.likelihoods import laws
 from arrayon.models.contract import Structure
 
@@ -47,7 +48,7 @@ class StackFit(Fit):
 
     def combine(self, cells: Cells, means: Sequence[Floats]) -> Floats:
         pooled, learned = self.pool(means), self.draws[0]
-        if len(learned["coefficients"]) == 0:
+        if not learned["coefficients"].any():
             return pooled
         logits, (*coefficients, constant) = logit(pooled), learned["coefficients"]
         for start in range(0, len(cells), _BATCH_CELLS):
@@ -83,7 +84,7 @@ class StackFit(Fit):
             self._quantiles_over_draws(cells, levels),
         )
         mean = self.combine(cells, means)
-        if len(self.draws[0]["coefficients"]) == 0:
+        if not self.draws[0]["coefficients"].any():
             return mean, quantiles
         return mean, special.expit(logit(quantiles) + logit(mean) - logit(self.pool(means)))
 
@@ -102,10 +103,12 @@ class StackFit(Fit):
 
     @cached_property
     def _evidence(self) -> Evidence:
-        cells, learned = self.data.unobserved, self.draws[0]["features"]
-        # Once learned, the features stay the same, however many cells are unobserved.
-        rivals = "rivals" in learned if learned else self.data.ndim > 2 and 0 < len(cells) <= _MOST_UNOBSERVED
-        return Evidence(self.data, self.pool([own.mean(cells) for own in self.members]) if rivals else None)
+        data, cells, learned = self.data, self.data.unobserved, self.draws[0]["features"]
+        # Once learned, the features stay the same, however the data grows.
+        rivals = "rivals" in learned if learned else data.ndim > 2 and 0 < len(cells) <= _MOST_UNOBSERVED
+        knowledge_graph = data.ndim > 2 and not data.undirected and is_large_and_sparse(data)
+        expected = self.pool([own.mean(cells) for own in self.members]) if rivals else None
+        return Evidence(data, expected, "association" in learned if learned else knowledge_graph)
 
 
 def logit(chance: Floats) -> Floats:

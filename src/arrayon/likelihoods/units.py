@@ -16,9 +16,11 @@ class Units(NamedTuple):
     @classmethod
     def of(cls, data: RelationalArray) -> Self:
         """Real values: their mean and deviation. Counts: the mean of the nonzero ones, as the scale."""
+        if data.kind not in ("count", "real"):
+            return cls()
         hurdle = data.kind == "count" or data.unlisted == "zero"
         values = data.values[data.values != 0] if hurdle else data.values
-        if data.kind not in ("count", "real") or len(values) == 0:
+        if len(values) == 0:
             return cls()
         if data.kind == "count":
             return cls(scale=float(values.mean()))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arrayon.arrays import Cells, Floats, Ints
+from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods import conjugate
 from arrayon.likelihoods.blocks import BlockLikelihood
@@ -45,11 +45,15 @@ class BlockModel(Model):
         likelihood = _likelihood(data, draws[0])
         parameters = []
         for number, draw in enumerate(draws):
-            # Seeded by the draw, so that a cell's answer does not depend on which others are asked.
-            rng = np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
+            rng = generator_for(number, draw)
             blocks = likelihood.draw_parameters(likelihood.prior(draw["hyper"]), draw["statistics"], rng)
             parameters.append(blocks[self.locate(data, draw, cells)])
         return likelihood.law(parameters)
+
+
+def generator_for(number: int, draw: Draw) -> Rng:
+    """Seeded by the draw, so that a cell's answer does not depend on which others are asked."""
+    return np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
 
 
 def _likelihood(data: RelationalArray, draw: Draw) -> BlockLikelihood:

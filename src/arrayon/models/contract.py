@@ -1,4 +1,4 @@
-"""What every model provides. The chain loop, the predictions, the file and the plots use nothing else."""
+"""What every model provides. The chain loop, the predictions, the file and the plots need nothing else."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Sized

@@ -82,9 +82,7 @@ def _donor(
     fits = np.maximum(fits, -700).reshape(len(candidates), -1)
     if data.shared is not None:
         # In the place of its own partner a candidate would be judged by a self-loop.
-        loops = np.equal(*asked[:, data.shared].T).reshape(fits.shape) & np.not_equal(
-            *cells[rows][:, data.shared].T
-        )
+        loops = data.are_loops(asked).reshape(fits.shape) & ~data.are_loops(cells[rows])
         fits = np.where(loops, fits.mean(axis=0), fits)
     return int(rng.choice(candidates, p=special.softmax(fits @ weights + log_prior)))
 

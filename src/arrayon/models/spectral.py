@@ -62,7 +62,7 @@ def _spread_out(points: Floats, count: int, rng: Rng) -> Floats:
 
 def _unfolded(data: RelationalArray, axis: int) -> sparse.csr_array:
     """A column for each combination of the other entities, category and direction that occurs."""
-    values, ends = _features(data), data.shared if data.shared and axis in data.shared else (axis,)
+    values, ends = _features(data), data.ends_of(axis)
     columns = []
     for end in ends:
         others = [other for other in ends if other != end] + [

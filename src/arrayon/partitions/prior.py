@@ -8,7 +8,7 @@ import numpy as np
 
 from arrayon.arrays import Floats, Rng
 from arrayon.compiled import new
-from arrayon.errors import ArrayonError, check_positive, check_probability, check_whole
+from arrayon.errors import ArrayonError, check_flag, check_positive, check_probability, check_whole
 from arrayon.partitions import growth, tree
 from arrayon.partitions import records as r
 from arrayon.partitions.records import Process, Tape
@@ -39,8 +39,7 @@ class PartitionPrior:
             raise ArrayonError(f"A budget of {self.budget:g} is past the limit of {MAX_BUDGET:,}.")
         for name in ("coupling", "align", "merge"):
             check_probability(name, getattr(self, name), optional=True)
-        if not isinstance(self.nested, bool | np.bool_):
-            raise ArrayonError(f"nested must be True or False, not {self.nested!r}.")
+        check_flag("nested", self.nested)
 
     def draw_process(self, rng: Rng, tally: Floats | None = None) -> Process:
         """Draw the learned settings given a tree's tally, or without one from their prior."""

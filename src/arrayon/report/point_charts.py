@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from arrayon.answers.predictions import Fit
+from arrayon.answers.predictions import BOOKKEEPING, Fit
 from arrayon.arrays import Floats
 from arrayon.report.charts import Spec, View, literal, titled, view
 from arrayon.report.geometry import flatten, nameable
@@ -15,7 +15,6 @@ from arrayon.report.style import distinct_colours
 _MOST_POINTS = 3000
 _COLOURED_GROUPS = 9
 _MOST_CHAINS, _MOST_DRAWS = 16, 400
-_BOOKKEEPING = ("chain", "iteration", "seconds", "log_likelihood")
 
 
 def embedding_view(name: str, embedding: Floats, clusters: pd.DataFrame) -> View:
@@ -46,15 +45,14 @@ def embedding_view(name: str, embedding: Floats, clusters: pd.DataFrame) -> View
 
 def trace_views(part: Fit, prefix: str) -> Iterator[View]:
     """A view for each number that the draws record, the log-likelihood first."""
-    numbers = [name for name, value in part.draws[0].items() if np.ndim(value) == 0]
-    table = pd.DataFrame({name: [draw[name] for draw in part.draws] for name in numbers})
+    table = part.traces
     chains = [own.iloc[:: -(-len(own) // _MOST_DRAWS)] for _, own in table.groupby("chain")]
     shown = chains[:_MOST_CHAINS]
     which = f" (the first {len(shown)} of {len(chains):,})" * (len(shown) < len(chains))
     caption = (
         f"A line for each chain{which}, after its warm-up. Lines that still drift call for a longer fit."
     )
-    for name in ["log_likelihood", *(name for name in numbers if name not in _BOOKKEEPING)]:
+    for name in ["log_likelihood", *table.columns.drop([*BOOKKEEPING, "log_likelihood"])]:
         lines = [
             {"x": own["iteration"].tolist(), "y": own[name].tolist(), "name": f"chain {own['chain'].iloc[0]}"}
             | {

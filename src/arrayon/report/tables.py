@@ -63,7 +63,9 @@ def block_table(blocks: pd.DataFrame, data: RelationalArray) -> Table:
 
 def group_table(clusters: pd.DataFrame) -> Table:
     """A row for each of the largest clusters, with its surest members first."""
-    groups = clusters.sort_values("certainty", ascending=False, kind="stable").groupby("cluster")
+    groups = (
+        clusters.rename_axis(None).sort_values("certainty", ascending=False, kind="stable").groupby("cluster")
+    )
     rows = [(k, len(own), own["certainty"].mean(), tuple(own.index)) for k, own in groups if k < _MOST_GROUPS]
     frame = pd.DataFrame(rows, columns=["group", "size", "certainty", "members"])
     table = table_of(frame)

@@ -73,7 +73,7 @@ def data_facts(data: RelationalArray) -> dict[str, str]:
     if data.unlisted == "zero" and not data.zeros_given:
         zero = f"“{shorten(data.categories[0], 40)}”" if data.categories else "zero"
         facts["Not listed"] = f"A cell that the data does not list counts as {zero}."
-    elif data.unlisted == "missing" and data.n_observed < data.volume:
+    elif data.unlisted == "missing" and data.n_observed < data.n_possible:
         facts["Not listed"] = "A cell without a value counts as unknown, not as zero."
     return facts
 

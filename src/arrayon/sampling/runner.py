@@ -87,11 +87,10 @@ def run_chains(
     *,
     seed: int,
     jobs: int,
-    seconds: float | None = None,
 ) -> list[Draw]:
     """One fit's draws, with nothing else asked for."""
     runner = Runner(seed, jobs)
-    draws = runner.run([Task(model, data, schedule)], seconds)[0]
+    draws = runner.run([Task(model, data, schedule)])[0]
     if runner.interrupted:
         raise KeyboardInterrupt
     return draws

@@ -84,7 +84,7 @@ class BoxModel(BlockModel):
         return Structure(tuple(orders), draw["boxes"][:, :, : data.ndim])
 
     def tied_axes(self, data: RelationalArray) -> tuple[int, ...]:
-        return super().tied_axes(data) if data.undirected else ()
+        return data.tied
 
     def copy_entities(self, data: RelationalArray, draw: Draw, donors: Sequence[Ints]) -> Draw:
         ranks, boxes = _ranks_by_axis(data, draw), draw["boxes"].copy()

@@ -61,7 +61,7 @@ class BoxSampler(Sampler[BoxState]):
         ledger = likelihood.ledger(data)
         self.ledger = ledger._replace(cells=pad_cells(ledger.cells))
         self.frame = make_frame(data)
-        self.tied = data.shared if data.undirected and data.shared else ()
+        self.tied = data.tied
         self.axes = [axis for axis in range(data.ndim) if axis not in self.tied[1:]]
         small = data.volume * likelihood.width <= _MOST_TABLE_VALUES or data.volume <= 4 * len(ledger.cells)
         self.dense = small if dense is None else dense

@@ -1,5 +1,7 @@
 """Starting orders that put entities with similar training cells side by side."""
 
+from functools import cache
+
 import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
@@ -18,7 +20,8 @@ _NEAREST_BATCH = 10_000
 def profiles(data: RelationalArray) -> list[Floats]:
     """For each axis, a row of features for each entity: its cells, or in a large array a summary of them."""
     if data.volume * max(1, len(data.categories)) > _MOST_UNFOLDED:
-        return [_summary(data, axis) for axis in range(data.ndim)]
+        embedded = cache(lambda axis: spectral_embedding(data, axis, _SPECTRAL_DIM, np.random.default_rng(0)))
+        return [_summary(data, axis, embedded(min(data.ends_of(axis)))) for axis in range(data.ndim)]
     values = data.to_numpy()[..., None]
     if data.kind == "categorical":
         values = np.where(np.isnan(values), np.nan, values == np.arange(len(data.categories)))
@@ -62,11 +65,10 @@ def _centred(rows: Floats) -> Floats:
     return np.asfortranarray(centred[:, centred.any(axis=0)], np.float32)
 
 
-def _summary(data: RelationalArray, axis: int) -> Floats:
+def _summary(data: RelationalArray, axis: int, embedding: Floats) -> Floats:
     """The direction of an entity's spectral embedding, and how many cells it has."""
-    embedding = spectral_embedding(data, axis, _SPECTRAL_DIM, np.random.default_rng(0))
     directions = embedding / np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), 1e-12)
-    ends = data.shared if data.undirected and data.shared and axis in data.shared else (axis,)
+    ends = data.tied if axis in data.tied else (axis,)
     degrees = np.log1p(np.bincount(data.cells[:, ends].ravel(), minlength=data.shape[axis]))
     # Repeated, so that a random half of the features still has it.
     return np.column_stack([directions, *[degrees / 4] * 8]).astype(np.float32)

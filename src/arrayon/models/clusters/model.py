@@ -12,10 +12,10 @@ from scipy.cluster import hierarchy
 
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.errors import ArrayonError, UnsupportedError, check_choice, check_whole
+from arrayon.errors import UnsupportedError, check_choice, check_flag, check_whole
 from arrayon.likelihoods.blocks import BlockLikelihood
 from arrayon.likelihoods.laws import Law
-from arrayon.models.blockwise import BlockModel
+from arrayon.models.blockwise import BlockModel, generator_for
 from arrayon.models.clusters.effort import count_blocks, default_schedule, likely_blocks
 from arrayon.models.clusters.families import DegreeBlocks, UniformBlocks, rate_posterior
 from arrayon.models.clusters.grid import GROUP, Clustering, EntitySet, Grid, entity_sets
@@ -95,8 +95,7 @@ class InfiniteRelational(ClusterModel):
     start: Start = "data"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.degrees, bool | np.bool_):
-            raise ArrayonError(f"degrees must be True or False, not {self.degrees!r}.")
+        check_flag("degrees", self.degrees)
         check_choice("start", self.start, get_args(Start))
 
     def check(self, data: RelationalArray) -> None:
@@ -130,8 +129,7 @@ class InfiniteRelational(ClusterModel):
             return super().law(data, draws, cells)
         intensities = np.empty((len(draws), len(cells)))
         for number, draw in enumerate(draws):
-            # Seeded by the draw, so that a cell's answer does not depend on which others are asked.
-            rng = np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
+            rng = generator_for(number, draw)
             blocks, weights = _grid(data, draw).place(cells)
             intensities[number] = (
                 rng.gamma(*rate_posterior(draw["hyper"], draw["statistics"]))[blocks] * weights
@@ -180,7 +178,7 @@ def _loop_weight(data: RelationalArray) -> float:
     """How many times the mean cell a self-loop is, so that one prior can serve the rates of both."""
     if data.shared is None or not data.self_loops:
         return 1.0
-    loops = data.values[np.equal(*data.cells[:, data.shared].T)]
+    loops = data.values[data.are_loops(data.cells)]
     cells = len(loops) if data.unlisted == "missing" else data.volume // data.shape[data.shared[0]]
     return float(loops.sum() + 1) / (cells * link.mean_value(data) + 1)
 

@@ -45,7 +45,7 @@ def mean_value(data: RelationalArray) -> float:
 def degrees(data: RelationalArray, axis: int) -> Floats:
     """Each entity's sum of values. Shared axes count together."""
     totals = np.zeros(data.shape[axis])
-    for end in data.shared if data.shared and axis in data.shared else (axis,):
+    for end in data.ends_of(axis):
         totals += np.bincount(data.cells[:, end], data.values, len(totals))
     return totals
 

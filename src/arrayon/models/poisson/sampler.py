@@ -49,11 +49,9 @@ def oriented(data: RelationalArray, cells: Cells) -> tuple[Cells, Ints]:
     An undirected pair's intensity is the sum over its two directions.
     """
     cells, paired = np.asarray(cells, np.int32), np.empty(0, np.intp)
-    if data.undirected and data.shared is not None:
-        paired = np.flatnonzero(np.not_equal(*cells[:, data.shared].T))
-        mirrors = cells[paired]
-        mirrors[:, data.shared] = mirrors[:, data.shared[::-1]]
-        cells = np.concatenate([cells, mirrors])
+    if data.undirected:
+        paired = np.flatnonzero(~data.are_loops(cells))
+        cells = np.concatenate([cells, data.mirrored(cells[paired])])
     return np.ascontiguousarray(cells + offsets(data)[:-1]), paired
 
 

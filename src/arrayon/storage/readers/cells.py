@@ -5,6 +5,7 @@ import pandas as pd
 
 from arrayon.data.headings import is_familiar, pairing
 from arrayon.data.labels import as_text, encode_labels
+from arrayon.data.layout import SAMPLE_ROWS
 from arrayon.data.long_table import place_in
 from arrayon.data.lookup import axis_columns
 from arrayon.data.options import Options, pick, several
@@ -13,7 +14,6 @@ from arrayon.data.values import is_number
 from arrayon.errors import ArrayonError
 from arrayon.storage.readers.grid import Grid
 from arrayon.storage.readers.header import (
-    SAMPLE_ROWS,
     header_question,
     heads_numbers,
     with_corner,

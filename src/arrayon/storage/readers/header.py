@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from arrayon.data.headings import are_headings, names_values, pairing
+from arrayon.data.layout import SAMPLE_ROWS
 from arrayon.data.options import spelled
 from arrayon.data.values import is_number, is_unobserved, mostly_numbers
 from arrayon.errors import ArrayonError
 from arrayon.storage.readers.grid import EMPTY, Grid
 
 MOST_TITLE_ROWS = 30
-SAMPLE_ROWS = 200
 UNLIKELY = 0.02
 _DIGITS = re.compile(r"\d+")
 
