@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell find src -name '*.py')
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs installs
 
 demo: .venv/installed .venv/fresh
 	$(BIN)/arrayon demo
@@ -18,6 +18,15 @@ lint: .venv/installed-dev
 
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build --strict
+
+# The last commit, as a wheel and by its URL: each must run the demo from a new environment elsewhere.
+installs:
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; cd "$$scratch"; \
+	$(PYTHON) -m pip wheel --quiet --no-deps "git+file://$(CURDIR)"; \
+	for source in ./arrayon-*.whl "git+file://$(CURDIR)"; do \
+		$(PYTHON) -m venv --clear env; env/bin/pip install --quiet "$$source"; \
+		rm -rf arrayon-demo; env/bin/arrayon demo; ls arrayon-demo/*.html; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,10 +1,12 @@
-"""Wall seconds and peak memory of every model and every call, in Python and through the command.
+"""CPU seconds and peak memory of every model and every call, in Python and through the command.
 
 The inputs are planted graphs with 1, 10 and 100 times as many cells. The calls are put to a default fit.
-A command's time includes its start-up. `waits` has what users wait for besides: compiling, help, the demo.
+A command's time includes its start-up. `waits`, in wall seconds, has what else users wait for.
 """
 
+import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -34,16 +36,28 @@ COMMANDS = {
 }
 
 
-def command(line: str, **environment: str) -> tuple[float, float]:
-    """Its wall seconds and peak gigabytes."""
-    arguments, quiet = [sys.executable, "-m", "arrayon", *line.split()], subprocess.DEVNULL
+# A process is charged with the memory of the one that starts it, so a small one does that, and reports.
+LAUNCHER = """
+import json, resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(json.dumps(resource.getrusage(resource.RUSAGE_CHILDREN)))
+"""
+
+
+def command(line: str, **environment: str) -> dict[str, float]:
+    """Its `wall` and `cpu` seconds, and its peak memory in `gb`."""
+    arguments = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, "-m", "arrayon", *line.split()]
     with stopwatch() as spent:
-        process = subprocess.Popen(arguments, env=os.environ | environment, stdout=quiet, stderr=quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, arguments)
-    return spent["wall"], gigabytes(usage)
+        done = subprocess.run(arguments, env=os.environ | environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    usage = resource.struct_rusage(json.loads(done.stdout))
+    return {"wall": spent["wall"], "cpu": usage.ru_utime + usage.ru_stime, "gb": gigabytes(usage)}
+
+
+def through_the_command(line: str) -> dict[str, float]:
+    spent = command(line)
+    return {"command": spent["cpu"], "GB": spent["gb"]}
 
 
 def graph_in_new_folder(folder: str, nodes: int, seed: int) -> arrayon.RelationalArray:
@@ -59,8 +73,8 @@ def fits(model: str, nodes: int, seed: int) -> dict[str, float]:
         warm_up(data, model)
         with stopwatch() as spent:
             arrayon.fit(data, model, seed=seed)
-        seconds, peak = command(f"fit graph.csv --undirected --model {model} --out fit.nc")
-    return {"Python": spent["wall"], "command": seconds, "GB": peak}
+        line = f"fit graph.csv --undirected --model {model} --out fit.nc"
+        return {"Python": spent["cpu"], **through_the_command(line)}
 
 
 def calls(nodes: int, seed: int) -> dict[str, dict[str, float]]:
@@ -89,20 +103,22 @@ def calls(nodes: int, seed: int) -> dict[str, dict[str, float]]:
                 ask()  # which leaves its code compiled for the larger sizes too
             with stopwatch() as spent:
                 ask()
-            rows[name] = {"Python": spent["wall"]}
+            rows[name] = {"Python": spent["cpu"]}
             if name in COMMANDS:
-                rows[name]["command"], rows[name]["GB"] = command(COMMANDS[name].format(nodes=nodes))
+                rows[name] |= through_the_command(COMMANDS[name].format(nodes=nodes))
     return {"rows": rows}
 
 
 def waits(seed: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         graph_in_new_folder(folder, NODES[0], seed)
-        rows, fresh = {"--help": command("--help")[0]}, {"NUMBA_CACHE_DIR": f"{folder}/cache"}
-        rows["demo, compiling"], rows["demo, again"] = (command("demo", **fresh)[0] for _ in range(2))
+        rows, fresh = {"--help": command("--help")["wall"]}, {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        rows["demo, compiling"], rows["demo, again"] = (command("demo", **fresh)["wall"] for _ in range(2))
         default = "fit graph.csv --undirected --out fit.nc"
-        rows["then a default fit of a graph, compiling the rest"] = command(default, **fresh)[0]
-        rows["fit dataset:kinship --holdout 0.2"] = command("fit dataset:kinship --holdout 0.2", **fresh)[0]
+        rows["then a default fit of a graph, compiling the rest"] = command(default, **fresh)["wall"]
+        rows["fit dataset:kinship --holdout 0.2"] = command("fit dataset:kinship --holdout 0.2", **fresh)[
+            "wall"
+        ]
         post = arrayon.fit(arrayon.datasets.load("kinship"), seed=seed)
         cells = np.random.default_rng(seed).integers(post.data.shape, size=(10**6, 3))
         post.save("fit.nc")
@@ -110,7 +126,9 @@ def waits(seed: int) -> dict[str, float]:
             post.predict(cells)
         rows["a million Kinship predictions"] = spent["wall"]
         np.savetxt(Path("cells.csv"), cells[:10], "%d", ",", header=",".join(post.data.axes), comments="")
-        rows["predict, on ten Kinship cells"] = min(command("predict fit.nc cells.csv")[0] for _ in range(2))
+        rows["predict, on ten Kinship cells"] = min(
+            command("predict fit.nc cells.csv")["wall"] for _ in range(2)
+        )
     return rows
 
 
