@@ -10,6 +10,7 @@ import pandas as pd
 from arrayon.answers.predictions import BOOKKEEPING, Fit
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
+from arrayon.likelihoods.laws import Law
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -20,6 +21,8 @@ STABLE_NOISE = 0.05
 """The most of a prediction's squared error that may be due to sampling."""
 _WATCHED_CELLS = 400
 _LEAST_DRAWS = 4
+_MOST_MIXING = 50
+"""Enough quantities for a median. Each takes ArviZ a millisecond or two."""
 _TRACES = ("log_likelihood", "blocks")
 
 
@@ -33,11 +36,12 @@ def diagnostics(fit: Fit, name_of: Namer = class_name) -> pd.DataFrame:
     `attrs` holds the `noise` of the pooled predictions, whether they are `stable`, and a `verdict` in words.
     """
     cells, rows = _watched(fit.data), []
-    for _, part in fit.parts:
-        numbers = _numbers(part, cells)
+    laws = [part.law(cells) for _, part in fit.parts]
+    for (_, part), law in zip(fit.parts, laws, strict=True):
+        numbers = _numbers(part, law)
         for quantity in (name for name in (*_TRACES, "prediction") if name in numbers):
             rows.append({"model": name_of(part.model), "quantity": quantity, **_mixing(numbers[quantity])})
-    table, noise = pd.DataFrame(rows), _sampling_noise(fit, cells)
+    table, noise = pd.DataFrame(rows), _sampling_noise(fit, laws)
     table.attrs = {"noise": noise, "stable": bool(noise <= STABLE_NOISE), "verdict": _verdict(noise, table)}
     return table
 
@@ -50,7 +54,7 @@ def to_datatree(fit: Fit, name_of: Namer = class_name) -> "DataTree":
     names = [data.name_cell(cell) for cell in cells]
     groups = {"observed_data": xr.Dataset({"prediction": ("cell", data.values_at(cells))}, {"cell": names})}
     for place, (share, part) in enumerate(fit.parts):
-        numbers = _numbers(part, cells)
+        numbers = _numbers(part, part.law(cells))
         chains, draws = numbers["prediction"].shape[:2]
         groups["posterior" if place == 0 else f"posterior_{place + 1}"] = xr.Dataset(
             {name: (("chain", "draw", "cell")[: values.ndim], values) for name, values in numbers.items()},
@@ -79,12 +83,12 @@ def _by_chain(part: Fit) -> Ints:
     return np.array([chain[np.linspace(0, len(chain) - 1, length).round().astype(int)] for chain in kept])
 
 
-def _numbers(part: Fit, cells: Cells) -> dict[str, Floats]:
+def _numbers(part: Fit, law: Law) -> dict[str, Floats]:
     """Each trace and the cells' predictions, with chain and draw as the first axes."""
     numbers = {str(name): trace.to_numpy() for name, trace in part.traces.drop(columns=BOOKKEEPING).items()}
-    means = part.law(cells).mean()
+    means = law.mean()
     if means.ndim == 3:
-        means = means[:, np.arange(len(cells)), means.mean(axis=0).argmax(axis=1)]
+        means = means[:, np.arange(means.shape[1]), means.mean(axis=0).argmax(axis=1)]
     return {name: values[_by_chain(part)] for name, values in (numbers | {"prediction": means}).items()}
 
 
@@ -95,6 +99,7 @@ def _mixing(values: Floats) -> dict[str, float]:
     values = values.reshape(*values.shape[:2], -1).transpose(2, 0, 1).astype(float)
     figures = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2))}
     moving = values[np.ptp(values, axis=(1, 2)) > 0]
+    moving = moving[:: 1 + len(moving) // _MOST_MIXING]
     if len(moving) and values.shape[2] >= _LEAST_DRAWS:
         with np.errstate(divide="ignore", invalid="ignore"):
             figures["ess_bulk"] = array_stats.ess(moving)
@@ -104,14 +109,14 @@ def _mixing(values: Floats) -> dict[str, float]:
     return {name: medians.get(name, np.nan) for name in ("mean", "sd", "ess_bulk", "r_hat")}
 
 
-def _sampling_noise(fit: Fit, cells: Cells) -> float:
+def _sampling_noise(fit: Fit, laws: list[Law]) -> float:
     """The variance of the pooled means from one seed to the next, over that of the values around them."""
     if all(len(_by_chain(part)) == 1 for _, part in fit.parts):
         return np.nan
     wobble: Any = 0.0
     spread: Any = 0.0
-    for share, part in fit.parts:
-        law, chains = part.law(cells), _by_chain(part)
+    for (share, part), law in zip(fit.parts, laws, strict=True):
+        chains = _by_chain(part)
         if len(chains) == 1:  # beside members that have several, its two halves will do
             chains = np.array([chains[0, : (chains.size + 1) // 2], chains[0, chains.size // 2 :]])
         means = law.mean()
