@@ -25,10 +25,10 @@ def interpret(listing: Listing, options: Options) -> RelationalArray:
         listing = replace(listing, unlisted=options.unlisted or listing.unlisted)
     # Each step adds its question and goes on with a guess, so that one message can hold them all.
     questions: list[str] = []
-    repeated = _ask_about_repeats(listing, options, questions)
+    source = listing
+    listing = _settle_repeats(listing, options, questions)
     listing = _settle_entities(listing, options, questions)
-    merged = merge_repeats(listing, options.duplicates or "first") if repeated else listing
-    listing = _settle_direction(merged, listing, options, questions)
+    listing = _settle_direction(listing, source, options, questions)
     listing, self_loops = _settle_diagonal(listing, options)
     complete = listing.form == "dense" or len(listing.cells) == _possible_cells(listing, self_loops)
     if listing.unlisted is None and not complete:
@@ -48,12 +48,13 @@ def with_axis_names(listing: Listing, options: Options) -> Listing:
     return replace(listing, axes=names, named=True)
 
 
-def _ask_about_repeats(listing: Listing, options: Options, questions: list[str]) -> bool:
-    """Whether there are any."""
+def _settle_repeats(listing: Listing, options: Options, questions: list[str]) -> Listing:
     question = None if listing.form == "dense" else question_about_repeats(listing)
-    if question is not None and options.duplicates is None:
+    if question is None:
+        return listing
+    if options.duplicates is None:
         questions.append(question)
-    return question is not None
+    return merge_repeats(listing, options.duplicates or "first")
 
 
 def _settle_entities(listing: Listing, options: Options, questions: list[str]) -> Listing:
@@ -67,15 +68,16 @@ def _settle_entities(listing: Listing, options: Options, questions: list[str]) -
     return listing if listing.shared == pairs[0] else share(listing, pairs[0])
 
 
-def _settle_direction(listing: Listing, unmerged: Listing, options: Options, questions: list[str]) -> Listing:
+def _settle_direction(listing: Listing, source: Listing, options: Options, questions: list[str]) -> Listing:
     if listing.shared is None or (options.undirected is not None and not options.undirected):
         return replace(listing, undirected=False)
     mirrors = Mirrors(listing, listing.shared)
     if options.undirected or listing.undirected or mirrors.symmetric:
         if options.duplicates is not None and listing.form == "rows" and not mirrors.symmetric:
-            return replace(
-                merge_repeats(lower_first(unmerged, listing.shared), options.duplicates), undirected=True
-            )
+            # From the source's rows, since a mean of means or the last of two lasts would be wrong.
+            rows = source if source.shared == listing.shared else share(source, listing.shared)
+            rows = merge_repeats(lower_first(rows, listing.shared), options.duplicates)
+            return replace(rows, undirected=True)
         return replace(mirrors.fold(), undirected=True)
     if listing.undirected is not None or not mirrors.one_way:
         return replace(mirrors.listing, undirected=False)  # sorted already, which spares the array its sort
@@ -93,11 +95,8 @@ def _settle_diagonal(listing: Listing, options: Options) -> tuple[Listing, bool]
     on_diagonal = listing.cells[:, listing.shared[0]] == listing.cells[:, listing.shared[1]]
     has_loops = np.nan_to_num(listing.values[on_diagonal]).any()
     given_in_full = len(listing.axes) > 2 and (listing.form == "dense" or on_diagonal.any())
-    self_loops = bool(
-        has_loops or given_in_full or _is_vast(listing, listing.shared)
-        if options.self_loops is None
-        else options.self_loops
-    )
+    inferred = has_loops or given_in_full or _is_vast(listing, listing.shared)
+    self_loops = bool(inferred if options.self_loops is None else options.self_loops)
     return listing if self_loops else listing.keep(~on_diagonal), self_loops
 
 

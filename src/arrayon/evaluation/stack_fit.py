@@ -79,11 +79,8 @@ class StackFit(Fit):
         return pd.DataFrame({"part": names, "share": shares, "log_loss": learned["losses"]})
 
     def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
-        means, quantiles = (
-            [member.mean(cells) for member in self.members],
-            self._quantiles_over_draws(cells, levels),
-        )
-        mean = self.combine(cells, means)
+        means = [member.mean(cells) for member in self.members]
+        mean, quantiles = self.combine(cells, means), self._quantiles_over_draws(cells, levels)
         if not self.draws[0]["coefficients"].any():
             return mean, quantiles
         return mean, special.expit(logit(quantiles) + logit(mean) - logit(self.pool(means)))
