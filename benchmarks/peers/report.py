@@ -13,6 +13,7 @@ from matplotlib.ticker import LogFormatter
 
 _TITLES = {"log_loss": "log-loss", "auc": "AUC", "ari": "adjusted Rand index"}
 _COLOURS = {"graph-tool": "C1", "smurff": "C3", "tensorly": "C5", "hirm": "C7", "cubic": "C2", "irm": "C9"}
+_COLOURS |= {"auto": "C4"}
 _COLUMNS = 4
 
 Point = dict[str, Any]

@@ -14,12 +14,13 @@ def coverage(table, data):
     return covered
 
 
-def test_the_summary_of_a_pinwheel_is_the_pinwheel():
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_summary_of_a_pinwheel_is_the_pinwheel(seed):
     rng = np.random.default_rng(0)
     rates = np.array([0.05, 0.95, 0.275, 0.725, 0.5])
     grid = rates[np.array([[0, 0, 1], [3, 4, 1], [3, 2, 2]])]
     data = rng.random((90, 90)) < grid[np.ix_(*(rng.permutation(90) // 30 for _ in range(2)))]
-    table = arrayon.fit(data, "cubic", **SHORT).blocks(5)
+    table = arrayon.fit(data, "cubic", **SHORT | {"seed": seed}).blocks(5)
     np.testing.assert_allclose(np.sort(table["mean"]), np.sort(rates), atol=0.05)
     assert table["explained"].is_monotonic_decreasing
     assert table["explained"].sum() == pytest.approx(1)

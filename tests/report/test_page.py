@@ -109,7 +109,9 @@ def test_labels_stay_text(browser, planted, awkward, tmp_path):
         assert set(page.locator("#array .colorbar text").all_text_contents()) >= set(categories)
         boxes = [hover(page, row, 0, (10, 10)) for row in range(10)]
         assert {box[0] for box in boxes} == {f"{axes[0]}: {label}" for label in labels}
-        assert "$x_1$" in page.locator("#positions .textpoint").all_text_contents()
+        named = set(page.locator("#positions .textpoint").all_text_contents())  # only those that have room
+        assert {name for name in named if "…" not in name} <= set(labels)
+        assert any(name.startswith("$") for name in named)
         assert all(label in page.text_content("#groups") for label in labels)
         assert page.locator("main script, main img, main i").count() == 0
         assert page.evaluate("window.ran") is None

@@ -15,7 +15,7 @@ from arrayon.models.blockwise import BlockModel
 from arrayon.models.boxes.counter import make_frame, pad_cells
 from arrayon.models.boxes.cover import locate, make_cover
 from arrayon.models.boxes.sampler import BoxSampler
-from arrayon.models.contract import Draw, Schedule, Structure, best_draw
+from arrayon.models.contract import Draw, Schedule, Structure
 from arrayon.partitions.prior import PartitionPrior
 
 PartitionSampler = Literal["reversible-jump", "particle"]
@@ -79,7 +79,9 @@ class BoxModel(BlockModel):
         return blocks
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
-        draw = best_draw(draws)
+        # The best fit alone would be a draw with blocks to spare, often in a worse order.
+        price = 0.5 * np.log(data.n_observed + 1)
+        draw = max(draws, key=lambda draw: draw["log_likelihood"] - price * draw["blocks"])
         orders = map(np.argsort, _ranks_by_axis(data, draw)[: data.ndim])
         return Structure(tuple(orders), draw["boxes"][:, :, : data.ndim])
 

@@ -32,7 +32,7 @@ _WORK_A_CALL = 4e6
 _WORK_A_PATH = 2.5e10
 _CHAINS_AT_ONCE = 2
 _MOST_DRAWS = 400
-_FEW_CELLS = 2500
+_FEW_CELLS = 600
 """On fewer, a step is hardly quicker, but the data could not show what a full-length chain gains."""
 
 
@@ -84,7 +84,7 @@ class LatentModel(Model):
         affordable = work / (self.work(data) * self.most_leaps)
         chains = 2 * round(np.clip(affordable / most / 2, 1, chains // 2))
         iterations = int(np.clip(affordable / chains, least, most)) * self.most_leaps // self.leaps(data)
-        iterations = int(iterations * np.clip(data.n_observed / _FEW_CELLS, 0.5, 1))
+        iterations //= 2 if data.n_observed < _FEW_CELLS else 1
         warmup = iterations // 3
         thin = math.ceil((iterations - warmup) * chains / _MOST_DRAWS)
         return Schedule(chains, warmup, (iterations - warmup) // thin, thin)
