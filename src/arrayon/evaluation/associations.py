@@ -31,7 +31,7 @@ class _Lists(NamedTuple):
 class Associations:
     def __init__(self, data: RelationalArray, ends: tuple[int, int], ones: Cells) -> None:
         self.shape, self.ends = data.shape, ends
-        ones = ones[ones[:, ends[0]] != ones[:, ends[1]]]  # a loop would be its own evidence
+        ones = ones[~data.are_loops(ones)]  # a loop would be its own evidence
         keys = np.concatenate([self._keys(ones, side) for side in range(2)])
         self.keys, traits = np.unique(keys, return_inverse=True)
         # The last column is empty, for traits that nobody has.

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.cluster.vq import vq
 
 from arrayon.arrays import Floats, Ints, Rng
+from arrayon.data.keys import keys_of
 from arrayon.data.relational import RelationalArray
 
 _POWER_STEPS = 5
@@ -68,7 +69,7 @@ def _unfolded(data: RelationalArray, axis: int) -> sparse.csr_array:
         others = [other for other in ends if other != end] + [
             other for other in range(data.ndim) if other not in ends
         ]
-        keys = np.ravel_multi_index(tuple(data.cells[:, others].T), [data.shape[other] for other in others])
+        keys = keys_of(data.shape, data.cells, others)
         if data.categories:
             keys = _compact(keys) * len(data.categories) + data.values.astype(np.int64)
         columns.append(keys)
