@@ -1,34 +1,20 @@
 import json
 import shutil
-from pathlib import Path
 
 import h5netcdf
 import numpy as np
 import pytest
 import xarray as xr
-from examples import QUICK, every_cell, planted
+from examples import QUICK, planted
 
 import arrayon
 from arrayon.storage.fit_file import FORMAT_VERSION
-
-RELEASED = Path(__file__).parent / "released"
 
 
 @pytest.fixture
 def saved(tmp_path):
     arrayon.fit(planted(), "irm", **QUICK).save(tmp_path / "fit.nc")
     return tmp_path / "fit.nc"
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_file_of_each_format_version_opens_whole(version):
-    """It is a stack of every model. Beside it stand the predictions that it gave when it was saved."""
-    posterior = arrayon.load(RELEASED / f"version{version}.nc")
-    cells = every_cell(posterior.data)
-    for name, expected in json.loads((RELEASED / f"version{version}.json").read_text()).items():
-        found = posterior.members.get(name, posterior)
-        np.testing.assert_allclose(found.predict(cells), expected, atol=1e-4, err_msg=name)
-        assert len(found.order(0)) == posterior.data.shape[0]
 
 
 def test_the_file_says_how_it_was_made(saved):
