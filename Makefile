@@ -1,13 +1,20 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
-SOURCES := $(shell find src -name '*.py')
+
+# The pinned version, wherever it is: by its own name, as the default, or through uv or pyenv.
+IS_PINNED = -c 'import sys; print(sys.executable) if sys.version.startswith("$(VERSION).") else sys.exit(1)'
+PYTHON ?= $(shell for python in python$(VERSION) python3 python \
+	"$$(uv python find $(VERSION) 2>/dev/null)" "$$(pyenv prefix $(VERSION) 2>/dev/null)/bin/python"; \
+	do "$$python" $(IS_PINNED) 2>/dev/null && break; done)
+FOUND = $(or $(PYTHON),$(error arrayon needs Python $(VERSION), since h5py has no newer build: \
+	install it, or name it with PYTHON=))
 
 .PHONY: demo test lint docs installs
 
-demo: .venv/installed .venv/fresh
+demo: .venv/installed
 	$(BIN)/arrayon demo
 
-test: .venv/installed-dev .venv/fresh
+test: .venv/installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
@@ -17,29 +24,26 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed-dev
-	$(BIN)/mkdocs build --strict
+	$(BIN)/zensical build --clean --strict
 
 # The last commit, as a wheel and by its URL: each must run the demo from a new environment elsewhere.
 installs:
-	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; cd "$$scratch"; \
-	$(PYTHON) -m pip wheel --quiet --no-deps "git+file://$(CURDIR)"; \
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; "$(FOUND)" -m venv "$$scratch/env"; \
+	cd "$$scratch"; env/bin/pip wheel --quiet --no-deps "git+file://$(CURDIR)"; \
 	for source in ./arrayon-*.whl "git+file://$(CURDIR)"; do \
-		$(PYTHON) -m venv --clear env; env/bin/pip install --quiet "$$source"; \
+		"$(FOUND)" -m venv --clear env; env/bin/pip install --quiet "$$source"; \
 		rm -rf arrayon-demo; env/bin/arrayon demo; ls arrayon-demo/*.html; \
 	done
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# Named for its version, so that an environment of another is made again.
+.venv/python-$(VERSION):
+	"$(FOUND)" -m venv --clear .venv
+	touch $@
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/installed: pyproject.toml .venv/python-$(VERSION)
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+.venv/installed-dev: pyproject.toml .venv/python-$(VERSION)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed
-
-# Numba's cache does not notice a change in a kernel that is called from another file.
-.venv/fresh: $(SOURCES) | $(BIN)/python
-	find src -name '*.nb[ic]' -delete
-	touch $@

@@ -11,7 +11,7 @@ import arrayon
 from arrayon.answers.predictions import log_probability
 from arrayon.answers.summary import summarise
 from arrayon.data.folds import Split, holdout
-from arrayon.data.lookup import find_cells
+from arrayon.reading.lookup import find_cells
 
 BLOCKS = (10, 30, 100)
 

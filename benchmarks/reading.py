@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.csv  # noqa: F401  (so that no import is timed)
 from harness import measured, parser, show, stopwatch
 
-from arrayon.storage.read import read
+from arrayon.reading.files import read
 
 RELATIONS = 200
 ROWS_PER_ENTITY = 25

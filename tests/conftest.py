@@ -33,3 +33,8 @@ def data_folder():
 @pytest.fixture
 def real_files():
     return _folder("ARRAYON_TEST_FILES", "published sample files")
+
+
+@pytest.fixture
+def tasks_folder():
+    return _folder("ARRAYON_TASKS", "published splits and tables")

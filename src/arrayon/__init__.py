@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from arrayon.api.posterior import Posterior as Posterior
     from arrayon.api.posterior import load as load
     from arrayon.api.simulation import simulate as simulate
-    from arrayon.data.construct import array as array
     from arrayon.data.relational import RelationalArray as RelationalArray
     from arrayon.errors import ArrayonError as ArrayonError
     from arrayon.models.boxes.model import CubicPartition as CubicPartition
@@ -30,7 +29,8 @@ if TYPE_CHECKING:
     from arrayon.models.gp import RandomFunction as RandomFunction
     from arrayon.models.poisson.model import PoissonFactorization as PoissonFactorization
     from arrayon.models.stack import Stack as Stack
-    from arrayon.storage.read import read as read
+    from arrayon.reading.construct import array as array
+    from arrayon.reading.files import read as read
 
 _SUBMODULES = ("datasets", "partitions")
 _HOMES = {
@@ -51,12 +51,12 @@ _HOMES = {
     "RandomFunction": "models.gp",
     "RelationalArray": "data.relational",
     "Stack": "models.stack",
-    "array": "data.construct",
+    "array": "reading.construct",
     "compare": "api.comparison",
     "fit": "api.fitting",
     "hold_out": "api.comparison",
     "load": "api.posterior",
-    "read": "storage.read",
+    "read": "reading.files",
     "simulate": "api.simulation",
 }
 __all__ = [*_HOMES, *_SUBMODULES]

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrayon.data.interpret import interpret
-from arrayon.data.labels import text_index
-from arrayon.data.listing import dense_listing
-from arrayon.data.options import Options
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_choice
+from arrayon.reading.interpret import interpret
+from arrayon.reading.labels import text_index
+from arrayon.reading.listing import dense_listing
+from arrayon.reading.options import Options
 
 __all__ = ["NAMES", "load"]
 
@@ -83,7 +83,7 @@ def load(name: str) -> RelationalArray:
     if source.variable:
         from scipy.io import loadmat
 
-        variables = loadmat(path, simplify_cells=True)
+        variables = loadmat(path, simplify_cells=True, spmatrix=False)
         grid = variables[source.variable]
         labels = [text_index(variables[names]) for names in source.label_variables]
     else:

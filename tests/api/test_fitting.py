@@ -109,7 +109,7 @@ def test_simulated_cells_follow_their_blocks():
     data, structure, mean = arrayon.simulate(arrayon.CubicPartition(budget=1.5), (30, 20, 10), seed=1)
     sorted_mean = mean[np.ix_(*structure.orders)]
     assert len(structure.boxes) > 3
-    assert all(np.ptp(sorted_mean[tuple(map(slice, *box))]) == 0 for box in structure.boxes)
+    assert all(np.ptp(sorted_mean[tuple(map(slice, *box, strict=True))]) == 0 for box in structure.boxes)
     assert np.corrcoef(mean.ravel(), data.to_numpy().ravel())[0, 1] > 0.3
 
 

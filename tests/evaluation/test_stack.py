@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import arrayon
 from arrayon.data import folds, network
-from arrayon.data.lookup import find_cells
 from arrayon.evaluation import combiner, scores
 from arrayon.evaluation.evidence import Evidence
+from arrayon.reading.lookup import find_cells
 
 
 def features(data, cell):

@@ -43,7 +43,7 @@ def grid_partitions(shape):
         near = min(free)
         for last in free:
             far = tuple(index + 1 for index in last)
-            cells = set(itertools.product(*map(range, near, far)))
+            cells = set(itertools.product(*map(range, near, far, strict=True)))
             if cells and cells <= free:
                 yield from (rest | {(near, far)} for rest in fill(free - cells))
 

@@ -56,8 +56,10 @@ def test_just_the_sets_of_boxes_that_cover_each_cell_once_are_accepted():
         for chosen in map(np.array, itertools.combinations_with_replacement(every_box, count)):
             cover = np.zeros((2, 2))
             for near, far in chosen:
-                cover[*map(slice, near, far)] += 1
-            if (cover[*map(slice, chosen[:, 0].min(axis=0), chosen[:, 1].max(axis=0))] == 1).all():
+                cover[*map(slice, near, far, strict=True)] += 1
+            if (
+                cover[*map(slice, chosen[:, 0].min(axis=0), chosen[:, 1].max(axis=0), strict=True)] == 1
+            ).all():
                 assert classify(chosen) != "neither"
             else:
                 with pytest.raises(ArrayonError, match="overlap or leave a gap"):

@@ -2,7 +2,6 @@ import json
 import shutil
 
 import h5netcdf
-import numpy as np
 import pytest
 import xarray as xr
 from examples import QUICK, planted

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from arrayon.likelihoods.laws import Law
 if TYPE_CHECKING:
     from xarray import DataTree
 
-Namer: TypeAlias = Callable[[Any], str]
+type Namer = Callable[[Any], str]
 
 STABLE_NOISE = 0.05
 """The most of a prediction's squared error that may be due to sampling."""
@@ -46,7 +46,7 @@ def diagnostics(fit: Fit, name_of: Namer = class_name) -> pd.DataFrame:
     return table
 
 
-def to_datatree(fit: Fit, name_of: Namer = class_name) -> "DataTree":
+def to_datatree(fit: Fit, name_of: Namer = class_name) -> DataTree:
     """The traces and some cells' predictions by chain and draw. A stack's heaviest member is `posterior`."""
     import xarray as xr
 

@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from arrayon.answers.predictions import Fit
 from arrayon.arrays import Cells, Rng
-from arrayon.data.arrivals import add_entities, cells_of_new_entities
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.models.newcomers import Arrivals
+from arrayon.reading.arrivals import add_entities, cells_of_new_entities
 
 _LEAST_ANCHORS, _MOST_ANCHORS = 12, 64
 _CELLS_FOR_ALL_ANCHORS = 20_000

@@ -9,9 +9,9 @@ from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS, Region
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Cells, Floats
-from arrayon.data.labels import text_index
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
+from arrayon.reading.labels import text_index
 
 MAX_IMPUTED_CELLS = 50_000_000
 

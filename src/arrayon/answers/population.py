@@ -22,7 +22,7 @@ class PopulationFit(Fit):
     """Answers for its one member, with known entities standing in for the unknown."""
 
     @classmethod
-    def of(cls, fit: Fit) -> "PopulationFit":
+    def of(cls, fit: Fit) -> PopulationFit:
         return cls(fit.model, fit.data, fit.draws, (fit,))
 
     def mean(self, cells: Cells) -> Floats:

@@ -27,11 +27,11 @@ class Fit:
     model: Any
     data: RelationalArray
     draws: Sequence[Draw]
-    members: tuple["Fit", ...] = ()
+    members: tuple[Fit, ...] = ()
     """The fits that a subclass is made of. Its own parameters are then its one draw."""
 
     @property
-    def parts(self) -> list[tuple[float, "Fit"]]:
+    def parts(self) -> list[tuple[float, Fit]]:
         """The plain fits behind the predictions, each with its share. Their models implement `Model`."""
         return [(1.0, self)]
 
@@ -85,12 +85,12 @@ class Fit:
     def n_laws(self) -> int:
         return len(self.draws)
 
-    def resampled(self, count: int) -> "Fit":
+    def resampled(self, count: int) -> Fit:
         """The same fit with `count` evenly spaced draws."""
         places = (2 * np.arange(count) + 1) * len(self.draws) // (2 * count)
         return replace(self, draws=[self.draws[place] for place in places.tolist()])
 
-    def thinned(self, most: int) -> "Fit":
+    def thinned(self, most: int) -> Fit:
         """A quicker, rougher copy, in which no part has more than `most` draws."""
         if self.members:
             return replace(self, members=tuple(member.thinned(most) for member in self.members))

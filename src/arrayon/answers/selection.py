@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from arrayon.arrays import Bools, Cells, Floats, Ints, Rng
-from arrayon.data.labels import text_index
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
+from arrayon.reading.labels import text_index
 
-Where: TypeAlias = Mapping[str | int, Any] | None
+type Where = Mapping[str | int, Any] | None
 """For some axes, a label or a list of labels."""
 
 CHUNK_CELLS = 1_000_000

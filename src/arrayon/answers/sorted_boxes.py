@@ -36,7 +36,7 @@ class SortedBoxes:
         """The block at each place of the grid that the walls draw."""
         owners = np.empty([len(walls) - 1 for walls in self.walls], np.intp)
         for block, box in enumerate(self.on_grid(self.walls)):
-            owners[tuple(map(slice, *box))] = block
+            owners[tuple(map(slice, *box, strict=True))] = block
         return owners
 
     def twins(self, axis: int) -> tuple[int, ...]:

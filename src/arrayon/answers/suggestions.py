@@ -12,9 +12,9 @@ from arrayon.answers.selection import Region, Where, best_cells, cell_keys, top_
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data import network
-from arrayon.data.lookup import find_cells
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
+from arrayon.reading.lookup import find_cells
 
 MOST_TRIED_CELLS = 2_000_000
 _SEARCH_DRAWS = 8

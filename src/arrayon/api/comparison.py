@@ -12,7 +12,6 @@ import pandas as pd
 from arrayon.answers.predictions import Fit
 from arrayon.api import catalogue, plans
 from arrayon.api.fitting import carry_out, check_effort, fit, progress_bar, settle_seed
-from arrayon.data.construct import array
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_positive, check_whole
@@ -20,6 +19,7 @@ from arrayon.evaluation import scores, splits
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models.contract import Model
 from arrayon.models.stack import Stack
+from arrayon.reading.construct import array
 from arrayon.sampling.runner import Runner
 
 BASE_RATE = "base rate"

@@ -17,12 +17,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from arrayon.answers.predictions import Fit
 from arrayon.api import catalogue, plans, saving
 from arrayon.api.posterior import Posterior
-from arrayon.data.construct import array
 from arrayon.data.folds import MAX_SEED
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import check_positive, check_whole
 from arrayon.models.contract import Model
 from arrayon.models.stack import Stack
+from arrayon.reading.construct import array
 from arrayon.sampling import remote
 from arrayon.sampling.checkpoint import Checkpoints, read_run
 from arrayon.sampling.runner import Runner

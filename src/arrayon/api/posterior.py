@@ -16,12 +16,12 @@ from arrayon.answers.selection import Where
 from arrayon.answers.tables import labelled_table, prediction_columns
 from arrayon.api import catalogue, saving
 from arrayon.arrays import Cells, Floats
-from arrayon.data.lookup import NamedCells, find_cells, find_values
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice, check_probability, check_whole
 from arrayon.evaluation.scores import HeldOut
 from arrayon.evaluation.stack_fit import StackFit
 from arrayon.models.contract import Draw, Model
+from arrayon.reading.lookup import NamedCells, find_cells, find_values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ class Posterior:
         return self.fit.parts[0][1].traces
 
     @property
-    def members(self) -> dict[str, "Posterior"]:
+    def members(self) -> dict[str, Posterior]:
         """The fits that a stack is made of, by name, heaviest first. A plain fit has none."""
         return {catalogue.name_of(own.model): Posterior(own, self.settings) for own in self.fit.members}
 
@@ -142,7 +142,7 @@ class Posterior:
             raise ArrayonError(f"The model {self._name} gives axis {self.data.axes[axis]!r} no embedding.")
         return pd.DataFrame(embeddings[axis], index=self.data.labels[axis].rename(self.data.axes[axis]))
 
-    def extend(self, cells: Any, values: Any = None, *, unlisted: Unlisted | None = None) -> "Posterior":
+    def extend(self, cells: Any, values: Any = None, *, unlisted: Unlisted | None = None) -> Posterior:
         """A posterior that also knows new entities, from some of their cells and without a refit.
 
         Args:
@@ -157,11 +157,11 @@ class Posterior:
         """How well the chains agree. `attrs["verdict"]` says whether the predictions are stable."""
         return diagnostics.diagnostics(self.fit, catalogue.name_of)
 
-    def to_datatree(self) -> "DataTree":
+    def to_datatree(self) -> DataTree:
         """The traces and some cells' predictions, in ArviZ's layout."""
         return diagnostics.to_datatree(self.fit, catalogue.name_of)
 
-    def plot(self, layers: Sequence[Any] | None = None) -> "Figure":
+    def plot(self, layers: Sequence[Any] | None = None) -> Figure:
         """The array sorted, with its blocks or beside its surface. `layers` picks slices of a third axis."""
         from arrayon.report.sorted_array import plot_sorted  # matplotlib is slow to import
 

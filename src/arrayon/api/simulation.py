@@ -9,11 +9,11 @@ import numpy as np
 from arrayon.api import catalogue
 from arrayon.api.fitting import settle_seed
 from arrayon.arrays import Floats
-from arrayon.data.listing import counted, default_axes
 from arrayon.data.relational import MAX_CATEGORIES, Kind, RelationalArray
 from arrayon.errors import ArrayonError, check_whole
 from arrayon.models.contract import Model, Structure
 from arrayon.models.stack import Stack
+from arrayon.reading.listing import counted, default_axes
 
 MAX_SIMULATED_CELLS = 20_000_000
 

@@ -34,7 +34,7 @@ def predict(
     table: TableOptions,
 ) -> None:
     """Predict cells, with intervals."""
-    from arrayon.storage.read import read_cells
+    from arrayon.reading.files import read_cells
 
     posterior = _open(fit)
     asked = read_cells(cells, posterior.data, **asdict(table))
@@ -63,7 +63,7 @@ def suggest(
     """List the likeliest links that the data does not have."""
     import pandas as pd
 
-    from arrayon.storage.read import read_cells
+    from arrayon.reading.files import read_cells
 
     posterior = _open(fit)
     known = pd.concat([read_cells(path, posterior.data) for path in exclude]) if exclude else None
@@ -136,7 +136,7 @@ def report(
     note(f"Wrote the report to {page}.")
 
 
-def _open(path: Path) -> "Posterior":
+def _open(path: Path) -> Posterior:
     posterior = arrayon.load(path)
     note(f"Opened {path}: {posterior.data.describe()}.")
     if posterior.settings.get("interrupted"):
@@ -144,11 +144,11 @@ def _open(path: Path) -> "Posterior":
     return posterior
 
 
-def _axis(text: str, posterior: "Posterior") -> str | int:
+def _axis(text: str, posterior: Posterior) -> str | int:
     return int(text) if text.isdecimal() and text not in posterior.data.axes else text
 
 
-def _conditions(where: list[str] | None, posterior: "Posterior") -> dict[str | int, list[str]]:
+def _conditions(where: list[str] | None, posterior: Posterior) -> dict[str | int, list[str]]:
     conditions: dict[str | int, list[str]] = {}
     for condition in where or []:
         axis, equals, label = condition.partition("=")

@@ -36,7 +36,7 @@ def demo(
     _show("southern-women", "Davis, Gardner and Gardner's Southern Women", women, out)
 
 
-def _planted() -> "RelationalArray":
+def _planted() -> RelationalArray:
     import numpy as np
 
     rng = np.random.default_rng(0)
@@ -45,7 +45,7 @@ def _planted() -> "RelationalArray":
     return arrayon.array(rng.random(_PLANTED_SHAPE) < rates)
 
 
-def _show(name: str, title: str, data: "RelationalArray", folder: Path) -> None:
+def _show(name: str, title: str, data: RelationalArray, folder: Path) -> None:
     note(f"\n{title}: {data.describe()}.")
     held_out = arrayon.hold_out(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
     show(score_table("cubic", held_out))

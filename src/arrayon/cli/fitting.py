@@ -92,14 +92,14 @@ def compare(
         show(arrayon.compare(array, model, folds=folds, **options).reset_index(), json)
 
 
-def score_table(name: str, held_out: "HeldOut") -> "pd.DataFrame":
+def score_table(name: str, held_out: HeldOut) -> pd.DataFrame:
     import pandas as pd
 
     columns = {"score": held_out.scores, name: held_out.scores.values(), "base rate": held_out.base.values()}
     return pd.DataFrame({title: list(column) for title, column in columns.items()})
 
 
-def _scores_by_fit(name: str, held_out: "HeldOut") -> dict[str, Any]:
+def _scores_by_fit(name: str, held_out: HeldOut) -> dict[str, Any]:
     return {"model": name, **held_out.scores, "base_rate": held_out.base}
 
 
@@ -116,8 +116,8 @@ def _check_paths(data: Path, out: Path | None, report: Path | None, resume: bool
 
 
 def _fit_and_save(
-    array: "RelationalArray", model: str, out: Path | None, folder: Path | None, options: dict[str, Any]
-) -> "Posterior":
+    array: RelationalArray, model: str, out: Path | None, folder: Path | None, options: dict[str, Any]
+) -> Posterior:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The fit was interrupted")

@@ -18,7 +18,7 @@ def note(text: str) -> None:
     print(_printable(text), file=sys.stderr)
 
 
-def show(table: "pd.DataFrame", as_json: bool = False) -> None:
+def show(table: pd.DataFrame, as_json: bool = False) -> None:
     if as_json:
         show_json(table.to_dict("records"))
     elif sys.stdout.isatty():
@@ -32,8 +32,8 @@ def show_json(content: Any) -> None:
     print(json.dumps(_plain(content), allow_nan=False))
 
 
-def write_csv(table: "pd.DataFrame", target: Any) -> None:
-    from arrayon.storage.readers.spreadsheet_text import protect
+def write_csv(table: pd.DataFrame, target: Any) -> None:
+    from arrayon.reading.spreadsheet_text import protect
 
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
@@ -43,7 +43,7 @@ def write_csv(table: "pd.DataFrame", target: Any) -> None:
     )
 
 
-def _show_on_terminal(table: "pd.DataFrame") -> None:
+def _show_on_terminal(table: pd.DataFrame) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table

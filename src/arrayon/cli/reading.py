@@ -44,7 +44,7 @@ def inspect(data: Data, json: Json = False, *, reading: ReadOptions) -> None:
     show(pd.DataFrame({"fact": list(known), "value": list(known.values())}))
 
 
-def read_data(source: str, reading: ReadOptions) -> "RelationalArray":
+def read_data(source: str, reading: ReadOptions) -> RelationalArray:
     given = {name: value for name, value in asdict(reading).items() if value is not None}
     if source.startswith(_DATASET):
         array = arrayon.array(arrayon.datasets.load(source.removeprefix(_DATASET)), **given)

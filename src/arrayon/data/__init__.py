@@ -1,1 +1,1 @@
-"""The labelled array, its constructors and its folds."""
+"""The labelled array and its splits. Nothing here guesses at what a source means."""

@@ -8,9 +8,9 @@ from arrayon.answers.predictions import Fit, log_probability
 from arrayon.answers.suggestions import suggest
 from arrayon.arrays import Cells, Floats
 from arrayon.data.folds import Split
-from arrayon.data.lookup import find_cells
 from arrayon.data.relational import RelationalArray
 from arrayon.models.single_block import SingleBlock
+from arrayon.reading.lookup import find_cells
 from arrayon.sampling.runner import run_chains
 
 _COVERAGE_LEVELS = (50, 90)

@@ -13,7 +13,7 @@ a block's log-likelihood is their dot product with the statistics, up to a term 
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +44,7 @@ BLOCK_PRIOR = struct(
     b=np.float64,
     value_constant=np.float64,
 )
-BlockPrior: TypeAlias = Any
+type BlockPrior = Any
 
 
 @kernel

@@ -7,14 +7,14 @@ steps carry the chain to the bulk of the posterior. The second tunes the step of
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from arrayon.arrays import Floats, Rng
 from arrayon.compiled import kernel
 
-Likelihood: TypeAlias = Callable[[Floats, bool], tuple[float, Floats]]
+type Likelihood = Callable[[Floats, bool], tuple[float, Floats]]
 """The log-likelihood at a position, and its gradient. Given False, it may skip the former."""
 
 _ROUGH_UNTIL = 0.5

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,11 @@ from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import Law
 from arrayon.models.newcomers import Arrivals, Kin, find_donors
 
-Draw: TypeAlias = Mapping[str, Any]
+type Draw = Mapping[str, Any]
 """Named arrays and numbers. Every draw of a fit has the same names; an array's shape may vary.
 
 The numbers are the fit's traces, and one of them is `log_likelihood`.
 """
-State = TypeVar("State")
 
 _BATCH_VALUES = 2_000_000
 
@@ -50,7 +49,7 @@ class Structure(NamedTuple):
     surface: Surface | None = None
 
 
-class Sampler(ABC, Generic[State]):
+class Sampler[State](ABC):
     """A model bound to its training data. Chains on many threads share it, so it never changes."""
 
     @abstractmethod

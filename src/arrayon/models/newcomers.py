@@ -1,7 +1,7 @@
 """Entities that a fit never saw, each described by the known entities that it is like."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -32,7 +32,7 @@ class Blend(NamedTuple):
         return np.concatenate([array, added.astype(array.dtype)], axis)
 
 
-Kin: TypeAlias = Sequence[Blend]
+type Kin = Sequence[Blend]
 """One for each axis."""
 
 

@@ -27,7 +27,7 @@ class SingleBlock(BlockModel):
     def draw_bytes(self, data: RelationalArray) -> int:
         return 16 * BlockLikelihood.of(data).width
 
-    def bind(self, data: RelationalArray) -> "SingleBlockSampler":
+    def bind(self, data: RelationalArray) -> SingleBlockSampler:
         return SingleBlockSampler(data, BlockLikelihood.of(data))
 
     def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:

@@ -1,6 +1,6 @@
 """A tree of processes grown forwards, one event at a time: a draw from the prior, or one particle."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +36,7 @@ GROWTH = struct(
     waiting=(BLOCK, MAX_NODES),  # blocks whose processes have yet to run
     tape=(EVENT, MAX_NODES),
 )
-Growth: TypeAlias = Any
+type Growth = Any
 
 
 @kernel

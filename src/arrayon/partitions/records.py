@@ -4,7 +4,7 @@ Boxes always have three axes; a square is a cube that is never cut on its last. 
 Coordinates are only ever copied, never recomputed, so two walls are the same wall if they compare equal.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -81,12 +81,12 @@ LAYOUT = struct(
     slots=(np.int32, 4 * MAX_PROCESS_BLOCKS),  # a hash table of blocks by far corner
 )
 
-Process: TypeAlias = Any
-Event: TypeAlias = Any
-Block: TypeAlias = Any
-Layout: TypeAlias = Any
-Point: TypeAlias = Any
-Tape: TypeAlias = np.ndarray
+type Process = Any
+type Event = Any
+type Block = Any
+type Layout = Any
+type Point = Any
+type Tape = np.ndarray
 
 
 @kernel

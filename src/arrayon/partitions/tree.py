@@ -4,7 +4,7 @@ An edit never touches the tree. It makes a draft: a copy of one node, followed b
 descendants whose boxes change. Keeping the draft overwrites that one node; dropping it frees the copies.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -73,8 +73,8 @@ TREE = struct(
     queue=(np.int32, MAX_NODES),
     stack=(np.int64, MAX_NODES),  # for a caller that walks the tree
 )
-Node: TypeAlias = Any
-Tree: TypeAlias = Any
+type Node = Any
+type Tree = Any
 
 
 @kernel

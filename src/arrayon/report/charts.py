@@ -4,7 +4,7 @@ import base64
 import gzip
 import html
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.colors import ListedColormap, LogNorm, to_hex
@@ -12,7 +12,7 @@ from plotly.io.json import to_json_plotly
 
 from arrayon.report.style import INK, Scale, number, shades, shorten, ticks_of
 
-Spec: TypeAlias = dict[str, Any]
+type Spec = dict[str, Any]
 """A figure, a trace or a part of one, in Plotly's schema."""
 
 GREY = "#8793a1"

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from arrayon.arrays import Cells, Floats, Ints
-from arrayon.data.labels import text_index
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.contract import Structure
+from arrayon.reading.labels import text_index
 
-Layer: TypeAlias = tuple[int, ...]
+type Layer = tuple[int, ...]
 """A position on each axis that is not drawn. A matrix has the one layer `()`."""
 
 MOST_PIXELS = 320

@@ -38,7 +38,7 @@ def table_of(frame: pd.DataFrame, labelled: int = 0) -> Table:
         _HEADINGS.get(kind, kind.replace("_", " ")) or shorten(name, 40)
         for name, kind in zip(names, kinds, strict=True)
     ]
-    rows = [list(map(_entry, row, kinds)) for row in frame.itertuples(index=False, name=None)]
+    rows = [list(map(_entry, row, kinds, strict=True)) for row in frame.itertuples(index=False, name=None)]
     return Table(headings, [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes], rows)
 
 

@@ -31,7 +31,7 @@ class Pace:
     def length(self) -> int:
         return self.schedule.warmup + self.schedule.draws * self.schedule.thin
 
-    def after(self, seconds: float) -> "Pace":
+    def after(self, seconds: float) -> Pace:
         """What is left once the start has taken its time."""
         if self.share is None:
             return self

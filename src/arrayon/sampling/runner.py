@@ -50,7 +50,7 @@ class Runner:
 
     @property
     def workers(self) -> int:
-        return self.jobs or remote.count_workers(self.executor) or _cores()
+        return self.jobs or remote.count_workers(self.executor) or os.process_cpu_count() or 1
 
     def run(self, tasks: Sequence[Task], seconds: float | None = None) -> list[list[Draw]]:
         """Each task's draws, chain after chain. Ctrl-C sets `interrupted`, and may leave any without draws;
@@ -207,7 +207,3 @@ class _Dispatcher:
             return None
         turns_left = math.ceil(schedule.chains / self.workers) - chain.number // self.workers
         return Pace(schedule, share=left / turns_left, limit=left)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

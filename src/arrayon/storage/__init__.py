@@ -1,1 +1,1 @@
-"""Readers and the fit file."""
+"""The fit file."""

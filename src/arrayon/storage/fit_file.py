@@ -35,7 +35,7 @@ class Saved(NamedTuple):
     """The model's class and settings."""
     data: RelationalArray
     draws: Sequence[Draw]
-    members: Sequence["Saved"] = ()
+    members: Sequence[Saved] = ()
 
 
 def write(path: Path, saved: Saved, settings: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ ranges are summed by a summed-area table, or by a k-d tree where a table would b
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ FRAME = struct(
     stride=(np.int64, 3),
     box=(np.int64, (2, 3)),  # the ranks that a query starts and stops at
 )
-Frame: TypeAlias = Any
+type Frame = Any
 
 
 class Counter(NamedTuple):

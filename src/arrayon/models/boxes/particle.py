@@ -9,7 +9,7 @@ a move on the posterior restricted to short futures: a particle that grows past 
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +38,7 @@ SWARM = struct(
     trial=LAYOUT,
     particles=(growth.GROWTH, PARTICLES),
 )
-Swarm: TypeAlias = Any
+type Swarm = Any
 
 
 @kernel

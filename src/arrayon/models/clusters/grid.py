@@ -68,7 +68,7 @@ class Grid:
         self.counts = [clustering.n_groups for clustering in clusterings]
         self.shape = [n * entities.columns(n) for entities, n in zip(sets, self.counts, strict=True)]
 
-    def without(self, index: int) -> "Grid":
+    def without(self, index: int) -> Grid:
         others = [other for other in range(len(self.sets)) if other != index]
         return Grid([self.sets[other] for other in others], [self.clusterings[other] for other in others])
 

@@ -187,7 +187,9 @@ def _grid(data: RelationalArray, draw: Draw) -> Grid:
     sets: Sequence[EntitySet] = entity_sets(data, float(draw.get("loop_weight", [0])[0]))
     cuts = np.cumsum([entities.size for entities in sets])
     groups, weights = draw["groups"].astype(GROUP), draw.get("activities", np.ones(cuts[-1])).astype(float)
-    return Grid(sets, list(map(Clustering, np.split(groups, cuts[:-1]), np.split(weights, cuts[:-1]))))
+    return Grid(
+        sets, list(map(Clustering, np.split(groups, cuts[:-1]), np.split(weights, cuts[:-1]), strict=True))
+    )
 
 
 def _lay_out(grid: Grid, index: int, statistics: Floats) -> tuple[Ints, Ints]:

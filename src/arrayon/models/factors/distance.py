@@ -34,7 +34,7 @@ class LatentDistance(LatentModel):
     def __post_init__(self) -> None:
         check_dim(self.dim)
 
-    def function(self, layout: Layout) -> "Distances":
+    def function(self, layout: Layout) -> Distances:
         return Distances(layout, self.dim)
 
 

@@ -24,7 +24,7 @@ class Eigenmodel(LatentModel):
     def __post_init__(self) -> None:
         check_dim(self.dim)
 
-    def function(self, layout: Layout) -> "Bilinear":
+    def function(self, layout: Layout) -> Bilinear:
         return Bilinear(layout, self.dim)
 
 

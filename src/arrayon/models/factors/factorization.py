@@ -37,7 +37,7 @@ class Factorization(LatentModel):
     def __post_init__(self) -> None:
         check_whole("dim", self.dim, 1, MAX_DIM, optional=True)
 
-    def function(self, layout: Layout) -> "Factors":
+    def function(self, layout: Layout) -> Factors:
         return Factors(layout, self.dim or _default_rank(layout))
 
 

@@ -26,7 +26,7 @@ class GPLVM(LatentModel):
     def __post_init__(self) -> None:
         check_dim(self.dim)
 
-    def function(self, layout: Layout) -> "ColumnFunctions":
+    def function(self, layout: Layout) -> ColumnFunctions:
         return ColumnFunctions(layout, self.dim)
 
 

@@ -31,7 +31,7 @@ class MatrixGP(LatentModel):
     def __post_init__(self) -> None:
         check_dim(self.dim)
 
-    def function(self, layout: Layout) -> "Kronecker":
+    def function(self, layout: Layout) -> Kronecker:
         return Kronecker(layout, self.dim)
 
 

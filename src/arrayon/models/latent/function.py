@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.loadings import load
 from arrayon.models.latent.support import ROOT_HALF, Support
 
-Arrays: TypeAlias = dict[str, Any]
-Shapes: TypeAlias = dict[str, tuple[int, ...]]
-Pull: TypeAlias = Callable[[Arrays], Arrays]
+type Arrays = dict[str, Any]
+type Shapes = dict[str, tuple[int, ...]]
+type Pull = Callable[[Arrays], Arrays]
 """Takes the gradient with respect to a step's results, and gives that with respect to its arguments."""
 
 _WIDEST = 10.0

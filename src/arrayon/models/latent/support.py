@@ -6,7 +6,6 @@ respect to those values back to the operation's arguments.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from arrayon.compiled import vector_kernel
 from arrayon.data.relational import RelationalArray
 from arrayon.models.latent.layout import Layout
 
-PullPair: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+type PullPair = Callable[[Floats], tuple[Floats, Floats]]
 
 ROOT_HALF = 0.5**0.5
 LISTED_COST = 8

@@ -6,6 +6,7 @@ activity. The components' rates are a truncated gamma process, which leaves unne
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -66,7 +67,7 @@ class FactorSampler(Sampler[State]):
     def __init__(self, data: RelationalArray, dim: int, typical_rate: float) -> None:
         self.data, self.dim = data, dim
         self.rate_prior = RatePrior(_PROCESS_MASS / dim, typical_rate / (dim * (1 + data.undirected)))
-        self.spans = list(map(slice, offsets(data), offsets(data)[1:]))
+        self.spans = [slice(*ends) for ends in pairwise(offsets(data))]
         self.link = link.Link(data.kind == "binary", data.values[data.values > 0])
         self.nonzero, self.paired = oriented(data, data.cells[data.values > 0])
         ledger = link.hidden_ledger(data)

@@ -1,0 +1,160 @@
+"""`arrayon.read`: a relational array from a file."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+
+from arrayon.data.relational import Kind, RelationalArray, Unlisted
+from arrayon.errors import ArrayonError
+from arrayon.reading.formats import containers, coordinates, networks, pajek
+from arrayon.reading.formats.content import STANDARD_INPUT, Content, decode, load_content
+from arrayon.reading.formats.delimited import text_grid
+from arrayon.reading.formats.workbook import sheet_grid
+from arrayon.reading.frames import frame_listing
+from arrayon.reading.interpret import interpret, with_axis_names
+from arrayon.reading.listing import Listing
+from arrayon.reading.options import Column, Columns, Decimal, Duplicates, Layout, Options
+from arrayon.reading.tables.cells import cells_table, label_columns
+from arrayon.reading.tables.grid import Grid
+from arrayon.reading.tables.table import table_listing
+
+Reader = Callable[[bytes, Options], Listing]
+
+_PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_UNREAD = (".xls", ".xlsb", ".ods", ".json", ".jsonl", ".pkl", ".pickle", ".rds", ".rdata", ".tar", ".gexf")
+_CONTAINERS: dict[str, Reader] = {
+    ".npy": containers.read_npy,
+    ".npz": containers.read_npz,
+    ".mat": containers.read_mat,
+    ".nc": containers.read_netcdf,
+    ".nc4": containers.read_netcdf,
+}
+_WITHOUT_AXIS_NAMES: dict[str, Reader] = {
+    ".mtx": coordinates.read_matrix_market,
+    ".tns": coordinates.read_tns,
+    ".graphml": networks.read_graphml,
+    ".gml": networks.read_gml,
+    ".net": pajek.read_pajek,
+    ".paj": pajek.read_pajek,
+}
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    axes: Columns | None = None,
+    value: Column | None = None,
+    kind: Kind | None = None,
+    unlisted: Unlisted | None = None,
+    undirected: bool | None = None,
+    same_entities: bool | Columns | None = None,
+    self_loops: bool | None = None,
+    duplicates: Duplicates | None = None,
+    layout: Layout | None = None,
+    header: bool | None = None,
+    decimal: Decimal | None = None,
+    sheet: Column | None = None,
+    variable: str | None = None,
+    encoding: str | None = None,
+) -> RelationalArray:
+    """Read a file, or standard input if `path` is "-". What the file leaves open, an error asks for.
+
+    The suffix gives the format, and any other than the known ones is delimited text.
+
+    Args:
+        axes: The columns of labels, by name or by position from 0. For a matrix, names for its axes.
+        value: The column or edge attribute of the values, or "none" to read only which cells are listed.
+        kind: "binary", "categorical", "count" or "real".
+        unlisted: Whether cells that are not listed are "zero" or "missing".
+        undirected: Whether a cell and its mirror are one observation.
+        same_entities: The two axes that name the same things; True if only one pair can be meant.
+        self_loops: Whether an entity's cell with itself is observed. False drops those that are listed.
+        duplicates: What to make of a repeated cell: "sum", "mean", "max", "min", "first" or "last".
+        layout: "long" for a row a cell, "matrix" for a row an entity.
+        header: Whether the first row names the columns.
+        decimal: Whether the decimal mark is a "point" or a "comma".
+        sheet: The sheet of a workbook, by name or position.
+        variable: The array of a .mat, .npz or netCDF file, or the network of a Pajek project.
+        encoding: That of a text file, if it is not UTF-8.
+    """
+    options = Options(
+        axes=axes,
+        value=value,
+        kind=kind,
+        unlisted=unlisted,
+        undirected=undirected,
+        same_entities=same_entities,
+        self_loops=self_loops,
+        duplicates=duplicates,
+        layout=layout,
+        header=header,
+        decimal=decimal,
+        sheet=sheet,
+        variable=variable,
+        encoding=encoding,
+    )
+    with _naming(path) as name:
+        return interpret(_listing(load_content(name), options), options)
+
+
+def read_cells(
+    path: str | os.PathLike[str],
+    data: RelationalArray,
+    *,
+    axes: Columns | None = None,
+    header: bool | None = None,
+    sheet: Column | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Cells of `data` from a text file, a workbook or Parquet: a column of text labels for each axis.
+
+    Columns are those in `axes`, or else matched to the axes by name, or else by order; others are ignored.
+    Labels that `data` does not know are kept.
+    """
+    options = Options(axes=axes, header=header, sheet=sheet, encoding=encoding)
+    with _naming(path) as name:
+        content = load_content(name)
+        if content.suffix in _PARQUET:
+            return label_columns(containers.parquet_frame(content.data), data, options)
+        return label_columns(cells_table(_grid(content, options), data, options), data, options)
+
+
+def _listing(content: Content, options: Options) -> Listing:
+    if content.suffix in _CONTAINERS:
+        return _CONTAINERS[content.suffix](content.data, options)
+    if content.suffix in _WITHOUT_AXIS_NAMES:
+        return with_axis_names(_WITHOUT_AXIS_NAMES[content.suffix](content.data, options), options)
+    if content.data.startswith(b"%%MatrixMarket"):
+        return _listing(content._replace(suffix=".mtx"), options)
+    if content.suffix in _PARQUET:
+        return frame_listing(containers.parquet_frame(content.data), options)
+    return table_listing(_grid(content, options), options)
+
+
+def _grid(content: Content, options: Options) -> Grid:
+    if content.suffix in (*_UNREAD, *_CONTAINERS, *_WITHOUT_AXIS_NAMES):
+        raise ArrayonError(
+            f"A {content.suffix} file is not read as a table. Save it as CSV, .xlsx or Parquet."
+        )
+    if content.suffix in _WORKBOOKS:
+        return sheet_grid(content.data, options)
+    return text_grid(decode(content.data, options))
+
+
+@contextmanager
+def _naming(path: str | os.PathLike[str]) -> Iterator[str]:
+    """Start each message with the name of the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise ArrayonError(
+            f"Expected a path, not a {type(path).__name__}. For data in memory, use arrayon.array."
+        )
+    name = os.fspath(path)
+    try:
+        yield name
+    except ArrayonError as error:
+        raise ArrayonError(
+            f"{'Standard input' if name == STANDARD_INPUT else name}: {error}"
+        ) from error.__cause__

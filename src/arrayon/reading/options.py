@@ -1,0 +1,100 @@
+"""What a user can say about a source, and the way a message tells them to say it."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from arrayon.data.relational import Kind, Unlisted
+from arrayon.errors import ArrayonError, check_choice, check_flag, near_matches
+
+Duplicates = Literal["sum", "mean", "max", "min", "first", "last"]
+Layout = Literal["long", "matrix"]
+Decimal = Literal["point", "comma"]
+type Column = str | int
+"""A column or an axis, by name or by position from 0."""
+type Columns = str | Sequence[Column]
+"""Several, as a sequence or as comma-separated text."""
+
+_CHOICES = {
+    "kind": Kind,
+    "unlisted": Unlisted,
+    "duplicates": Duplicates,
+    "layout": Layout,
+    "decimal": Decimal,
+}
+_SWITCHED_OFF = {"undirected": "--directed", "self_loops": "--no-self-loops"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a matter to the source. `arrayon.read` describes each field."""
+
+    axes: Columns | None = None
+    value: Column | None = None
+    kind: Kind | None = None
+    unlisted: Unlisted | None = None
+    undirected: bool | None = None
+    same_entities: bool | Columns | None = None
+    self_loops: bool | None = None
+    duplicates: Duplicates | None = None
+    layout: Layout | None = None
+    header: bool | None = None
+    decimal: Decimal | None = None
+    sheet: Column | None = None
+    variable: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), get_args(choices))
+        for name in ("undirected", "self_loops", "header"):
+            check_flag(name, getattr(self, name), optional=True)
+        if isinstance(self.same_entities, str) and self.same_entities.lower() in ("true", "false"):
+            object.__setattr__(self, "same_entities", self.same_entities.lower() == "true")
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Options:
+        known = [field.name for field in fields(cls)]
+        for name in given.keys() - known:
+            raise ArrayonError(f"Unknown option {name!r}.{near_matches(name, known)}")
+        return cls(**given)
+
+
+def several(columns: Columns) -> list[Column]:
+    if isinstance(columns, str):
+        return [column.strip() for column in columns.split(",")]
+    return list(columns) if np.iterable(columns) else [columns]
+
+
+def pick(wanted: Column, names: Sequence[str], what: str) -> int:
+    """The position of a column, an axis or a sheet that is given by name or else by position."""
+    found = [position for position, name in enumerate(names) if name == wanted]
+    if isinstance(wanted, str) and not found:
+        found = [position for position, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    if len(found) > 1:
+        raise ArrayonError(f"The {what} name {wanted!r} stands at positions {found}. Give a position.")
+    if found:
+        return found[0]
+    if str(wanted).isdecimal() and int(wanted) < len(names):
+        return int(wanted)
+    raise ArrayonError(f"Unknown {what} {wanted!r}. Give a name or a position: {numbered_names(names)}.")
+
+
+def numbered_names(names: Sequence[str], most: int = 12) -> str:
+    shown = [f"{position} {name[:60]!r}" for position, name in enumerate(names[:most])]
+    return ", ".join(shown + ["..."] * (len(names) > most))
+
+
+def spelled(name: str, value: str | bool) -> str:
+    """An option as it is typed in Python and, in brackets, on the command line."""
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, str):
+        return f"{name}={json.dumps(value, ensure_ascii=False)} ({flag} {shlex.quote(value)})"
+    if name == "same_entities":
+        return f"{name}={value} ({flag} {str(value).lower()})"
+    return f"{name}={value} ({flag if value else _SWITCHED_OFF.get(name, '--no-' + flag[2:])})"

@@ -1,0 +1,66 @@
+"""A table of cells to predict."""
+
+import numpy as np
+import pandas as pd
+
+from arrayon.data.relational import RelationalArray
+from arrayon.errors import ArrayonError
+from arrayon.reading.labels import as_text, encode_labels
+from arrayon.reading.lookup import axis_columns
+from arrayon.reading.options import Options, pick, several
+from arrayon.reading.tables.grid import Grid
+from arrayon.reading.tables.header import (
+    header_question,
+    heads_numbers,
+    with_corner,
+    without_title,
+)
+from arrayon.reading.tables.headings import is_familiar, pairing
+from arrayon.reading.tables.layout import SAMPLE_ROWS
+from arrayon.reading.tables.long_table import place_in
+from arrayon.reading.tables.table import tidy
+from arrayon.reading.values import is_number
+
+
+def cells_table(whole: Grid, data: RelationalArray, options: Options) -> pd.DataFrame:
+    grid = with_corner(tidy(without_title(whole)))
+    if not (_has_header(grid, data) if options.header is None else options.header):
+        return grid.frame(grid.columns.tolist())
+    if grid.text(0, 0) == "" and grid.width > data.ndim and options.axes is None:
+        grid = grid.take(columns=slice(1, None))  # the row numbers that pandas and R write
+    return grid.take(slice(1, None)).frame(list(grid.text(0)))
+
+
+def label_columns(table: pd.DataFrame, data: RelationalArray, options: Options) -> pd.DataFrame:
+    """The columns that name cells, in the order of the array's axes and under their names."""
+    names = [as_text(name) for name in table.columns]
+    if options.axes is None:
+        columns = axis_columns(data, names)
+    else:
+        numbered = all(isinstance(name, int) for name in table.columns)
+        columns = [
+            pick(axis, [""] * len(names) if numbered else names, "column") for axis in several(options.axes)
+        ]
+    if len(columns) != data.ndim:
+        raise ArrayonError(f"axes gives {len(columns)} columns, but a cell needs {data.ndim} labels.")
+    encoded = (encode_labels(table.iloc[:, column], place_in(table, column)) for column in columns)
+    return pd.DataFrame(
+        {axis: labels[codes] for axis, (codes, labels) in zip(data.axes, encoded, strict=True)}
+    )
+
+
+def _has_header(grid: Grid, data: RelationalArray) -> bool:
+    """The array's labels tell: a header has none of them, unless it also names every axis."""
+    first = grid.text(0)
+    names, axes = ({name.casefold() for name in own} for own in (first, data.axes))
+    if axes <= names:
+        return True
+    if any(text in labels for text in first[: data.ndim] for labels in data.labels):
+        return False
+    if axes & names or any(map(is_familiar, first)) or pairing(first[0], first[1]):
+        return True
+    if any(map(heads_numbers, first, grid.text(slice(1, SAMPLE_ROWS)).T, strict=True)):
+        return True
+    if grid.height == 1 or np.any([is_number(text) for text in first]):
+        return False
+    raise header_question(grid)

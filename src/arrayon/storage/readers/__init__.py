@@ -1,1 +1,0 @@
-"""One reader for each family of formats. Each turns the bytes of a file into a listing."""
