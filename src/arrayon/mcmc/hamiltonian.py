@@ -49,8 +49,20 @@ class Move(NamedTuple):
     log_likelihood: float
     acceptance: float
     energy_error: float
+    """This and the acceptance are those of the worse half of the path."""
     stiffness: Floats
     """How fast the force on each coordinate changed along the path, for each unit of its step."""
+
+
+class _Point(NamedTuple):
+    position: Floats
+    momentum: Floats
+    log_likelihood: float
+    gradient: Floats
+
+    @property
+    def energy(self) -> float:
+        return _half_square(self.position) + _half_square(self.momentum) - self.log_likelihood
 
 
 class _Path(NamedTuple):
@@ -96,22 +108,34 @@ def _learn(tuning: Tuning, move: Move, tolerance: float, warmed: float) -> None:
 def transition(
     likelihood: Likelihood, position: Floats, steps: Floats, leaps: int, rng: Rng, tolerance: float = 1.0
 ) -> Move:
-    """A path of `leaps` leapfrog steps, of a length for each coordinate. Exact when `tolerance` is 1."""
-    before, gradient = likelihood(position, True)
-    momentum = rng.standard_normal(len(position), np.float32)
-    path = _Path(
-        position.copy(), momentum, steps.astype(np.float32), gradient - position, np.zeros_like(position)
-    )
-    energy, after = _half_square(position) + _half_square(momentum) - before, before
+    """A path of `leaps` leapfrog steps, of a length for each coordinate. Exact when `tolerance` is 1.
+
+    Each half of the path is accepted or rejected by itself, and a rejection turns the momentum round
+    (Horowitz 1991). So a path that runs into a wall of the likelihood still moves the chain.
+    """
+    here = _Point(position, rng.standard_normal(len(position), np.float32), *likelihood(position, True))
+    steps, changes, errors, acceptances = steps.astype(np.float32), np.zeros_like(position), [], []
+    for length in filter(None, (leaps - leaps // 2, leaps // 2)):
+        there = _integrate(likelihood, here, steps, length, changes)
+        errors.append(math.inf if there is None else there.energy - here.energy)
+        acceptances.append(math.exp(-max(errors[-1], 0) / tolerance) if math.isfinite(errors[-1]) else 0.0)
+        here = there if there and rng.random() < acceptances[-1] else here._replace(momentum=-here.momentum)
+    stiffness = np.sqrt(changes / leaps) / (steps + 1e-20)
+    return Move(here.position, here.log_likelihood, min(acceptances), max(errors, key=abs), stiffness)
+
+
+def _integrate(
+    likelihood: Likelihood, start: _Point, steps: Floats, leaps: int, changes: Floats
+) -> _Point | None:
+    """Where leapfrog steps lead, or None if they fly off."""
+    log_likelihood, gradient = start.log_likelihood, start.gradient
+    path = _Path(start.position.copy(), start.momentum.copy(), steps, gradient - start.position, changes)
     for leap in range(leaps):
         if _leap(path, gradient, 1.0 if leap else 0.5, 1.0):
-            return Move(position, before, 0.0, math.inf, path.changes)
-        after, gradient = likelihood(path.position, leap == leaps - 1)
+            return None
+        log_likelihood, gradient = likelihood(path.position, leap == leaps - 1)
     _leap(path, gradient, 0.5, 0.0)
-    error = _half_square(path.position) + _half_square(momentum) - after - energy
-    acceptance = math.exp(-max(error, 0) / tolerance) if math.isfinite(error) else 0.0
-    end = (path.position, after) if rng.random() < acceptance else (position, before)
-    return Move(*end, acceptance, error, np.sqrt(path.changes / leaps) / (path.steps + 1e-20))
+    return _Point(path.position, path.momentum, log_likelihood, gradient)
 
 
 def _half_square(vector: Floats) -> float:
