@@ -1,5 +1,9 @@
 """Small arrays with planted structure, of every kind and layout."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 
 import arrayon
@@ -40,3 +44,12 @@ def planted(kind="binary", shape=(12, 12), layout="directed", seed=0):
 
 def every_cell(data):
     return np.argwhere(np.ones(data.shape))
+
+
+def in_new_process(program, *arguments, cwd=None, **environment):
+    """What a program prints. It can import what the tests can."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | environment
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout

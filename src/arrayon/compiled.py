@@ -7,6 +7,8 @@ from typing import Any, cast
 import numpy as np
 from numba import njit
 
+from arrayon.compile_cache import KernelCache
+
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing: its caller hands it every array.
@@ -26,7 +28,7 @@ def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -
     compiled = njit(**options)(function)
     # Numba tries the install folder, then the user's cache. If both are read-only, each run compiles.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
 
 

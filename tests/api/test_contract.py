@@ -11,7 +11,6 @@ import arrayon
 from arrayon.api import catalogue
 from arrayon.data import folds
 from arrayon.evaluation import scores
-from arrayon.sampling.checkpoint import Checkpoints
 
 KINDS = ("binary", "categorical", "count", "real")
 every_model = pytest.mark.parametrize("name", catalogue.NAMED)
@@ -80,34 +79,49 @@ def test_a_seed_gives_one_result_for_any_jobs_and_chains_differ(name):
     assert draws[2]["log_likelihood"] != draws[-1]["log_likelihood"]
 
 
-@every_model
-def test_a_broken_off_fit_resumes_to_the_same_result(name, tmp_path, monkeypatch):
+def flipped(data, cells):
+    dense = data.to_numpy()
+    dense[tuple(cells.T)] = 1 - dense[tuple(cells.T)]
+    return graph(dense)
+
+
+def predictions_of_hold_out(data, name, monkeypatch):
+    held_out = arrayon.hold_out(data, name, **QUICK)
+    return held_out.cells, held_out.predicted
+
+
+def predictions_of_compare(data, name, monkeypatch):
+    """In its first fold."""
+    seen = []
+    with monkeypatch.context() as patch:
+        patch.setattr(scores, "score", lambda fit, cells, *_: seen.append((cells, fit.mean(cells))) or {})
+        arrayon.compare(data, [name], folds=2, **QUICK)
+    return seen[0]
+
+
+def leaks(predictions, name, monkeypatch):
+    """Whether the predictions of the held-out cells change with those cells' own values."""
     data = planted()
-    write = Checkpoints.write
+    cells, first = predictions(data, name, monkeypatch)
+    same_cells, second = predictions(flipped(data, cells), name, monkeypatch)
+    assert (cells == same_cells).all()
+    return (first != second).any()
 
-    def write_once_and_die(self, key, chain):
-        write(self, key, chain)
-        raise OSError("the machine is gone")
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="gone"):
-        patch.setattr(Checkpoints, "is_due", lambda self, key, chain: chain.iterations == 2)
-        patch.setattr(Checkpoints, "write", write_once_and_die)
-        arrayon.fit(data, name, checkpoint=tmp_path, **QUICK)
-    assert len(list(tmp_path.glob("*.npz"))) == 1
-    resumed, unbroken = (
-        arrayon.fit(data, name, checkpoint=tmp_path, **QUICK),
-        arrayon.fit(data, name, **QUICK),
-    )
-    assert (resumed.predict(every_cell(data)) == unbroken.predict(every_cell(data))).all()
+both_ways = pytest.mark.parametrize("predictions", [predictions_of_hold_out, predictions_of_compare])
 
 
 @every_model
-def test_hidden_values_never_reach_the_fit(name):
-    data = planted()
-    hidden, flipped = every_cell(data)[::5], data.to_numpy()
-    flipped[tuple(hidden.T)] = 1 - flipped[tuple(hidden.T)]
-    first, second = (arrayon.fit(each.hide(hidden), name, **QUICK) for each in (data, graph(flipped)))
-    assert (first.predict(hidden) == second.predict(hidden)).all()
+@both_ways
+def test_held_out_values_never_reach_the_fit(name, predictions, monkeypatch):
+    assert not leaks(predictions, name, monkeypatch)
+
+
+@both_ways
+def test_a_leak_of_one_held_out_cell_is_noticed(predictions, monkeypatch):
+    hide = arrayon.RelationalArray.hide
+    monkeypatch.setattr(arrayon.RelationalArray, "hide", lambda data, cells: hide(data, cells[1:]))
+    assert leaks(predictions, "irm", monkeypatch)
 
 
 @every_model

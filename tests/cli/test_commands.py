@@ -137,7 +137,7 @@ def test_the_demo_beats_the_base_rate_and_writes_its_pictures(run):
         ("fit links.csv --holdout 1.5", "holdout"),
         ("fit links.csv --out links.csv", "would replace"),
         ("fit links.csv --out no/fit.nc", "no folder"),
-        ("report fit.nc --out links.csv", "not an HTML page"),
+        ("report fit.nc --out links.csv", "not an arrayon report"),
         ("fit links.csv --resume", "--out"),
         ("fit dataset:kinshp", "kinship"),
         ("predict links.csv links.csv", "not a whole arrayon fit"),

@@ -57,6 +57,15 @@ def test_a_kill_at_any_moment_leaves_the_old_fit_and_a_way_to_go_on(run):
     assert (predictions() == unbroken).all()
 
 
+def test_a_second_command_with_the_same_output_is_refused(run):
+    with started("--chains", "5000") as process:
+        wait_for_chains(process, 2)
+        chains, second = set(CHECKPOINT.glob("chain-*")), run(*FIT)
+        process.kill()
+    assert (second.code, second.err.startswith("Error: Another fit is running")) == (2, True)
+    assert chains <= set(CHECKPOINT.glob("chain-*"))
+
+
 def test_ctrl_c_saves_what_was_sampled_and_resume_refuses_another_fit(run):
     with started("--chains", "5000") as process:
         wait_for_chains(process, 2)

@@ -1,17 +1,15 @@
 """The chain loop, with a model that only counts, so that time and failures are the test's to arrange."""
 
 import _thread
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from examples import QUICK, every_cell, planted
 
-import arrayon
 from arrayon.models.contract import Sampler, Schedule
-from arrayon.sampling import checkpoint, clock
-from arrayon.sampling.runner import Runner, Task
+from arrayon.sampling import clock
+from arrayon.sampling.batch import Task
+from arrayon.sampling.runner import Runner
 
 SCHEDULE = Schedule(chains=4, warmup=10, draws=5, thin=2)
 
@@ -71,7 +69,7 @@ def test_tasks_share_a_time_budget_by_weight(ticker):
 def test_ctrl_c_keeps_the_draws_so_far():
     runner = Runner(0, 1)
     (draws,) = runner.run([Task(Ticker(interrupt_at=15), None, Schedule(2, 10, 10**7))])
-    assert runner.interrupted
+    assert isinstance(runner.interruption, KeyboardInterrupt)
     assert 4 <= len(draws) < 10**7
 
 
@@ -83,43 +81,3 @@ def test_compilation_stops_the_clock(monkeypatch):
     assert [watch.now(), watch.now(), next(ticks), next(ticks)] == [1, 1, 2, 3]
     watch.on_end(None)
     assert watch.now() == 2
-
-
-def test_an_executor_is_sent_the_data_once_and_gives_the_same_result():
-    class Counting(ThreadPoolExecutor):
-        parcels = 0
-
-        def submit(self, function, name, parcel, *arguments):
-            self.parcels += parcel is not None
-            return super().submit(function, name, parcel, *arguments)
-
-    data, options = planted(), QUICK | {"chains": 5, "jobs": None}
-    with Counting(1) as executor:
-        there = arrayon.fit(data, "cubic", executor=executor, **options)
-    assert executor.parcels == 1
-    assert (
-        there.predict(every_cell(data)) == arrayon.fit(data, "cubic", **options).predict(every_cell(data))
-    ).all()
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [({"data": planted(seed=1)}, "data"), ({"model": "mondrian"}, "model"), ({"seed": 1}, "seed")],
-)
-def test_a_checkpoint_refuses_another_fit(tmp_path, change, cause):
-    options = {"data": planted(), "model": "cubic", "checkpoint": tmp_path, **QUICK}
-    arrayon.fit(**options)
-    with pytest.raises(arrayon.ArrayonError, match=f"differs in {cause}"):
-        arrayon.fit(**options | change)
-
-
-def test_a_checkpoint_names_no_class_but_the_packages_own():
-    with pytest.raises(KeyError):
-        checkpoint._rebuild({"record": ["pathlib", "Path", {}]}, {})
-
-
-def test_removing_a_checkpoint_leaves_other_files(tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    arrayon.fit(planted(), "cubic", checkpoint=tmp_path, **QUICK)
-    checkpoint.remove(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import h5netcdf
@@ -42,12 +43,11 @@ def test_foreign_and_newer_files_are_told_apart(saved, tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved, monkeypatch):
-    def fill_the_disk(tree, path, **options):
-        path.write_bytes(b"half")
+    def fill_the_disk(descriptor):
         raise OSError(28, "No space left on device")
 
     before = saved.read_bytes()
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fill_the_disk)
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
     with pytest.raises(arrayon.ArrayonError, match="No space left"):
         arrayon.load(saved).save(saved)
     assert saved.read_bytes() == before

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from arrayon.answers.predictions import Fit
 from arrayon.arrays import Cells, Rng
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.models.newcomers import Arrivals
 from arrayon.reading.arrivals import add_entities, cells_of_new_entities
+from arrayon.threads import one_blas_thread
 
 _LEAST_ANCHORS, _MOST_ANCHORS = 12, 64
 _CELLS_FOR_ALL_ANCHORS = 20_000
@@ -19,7 +19,7 @@ _CELLS_FOR_ALL_ANCHORS = 20_000
 def extend(fit: Fit, cells: Any, values: Any = None, unlisted: Unlisted | None = None) -> Fit:
     grown = add_entities(fit.data, cells, values, unlisted)
     new = cells_of_new_entities(fit.data, grown)
-    with threadpool_limits(1):
+    with one_blas_thread():
         return _extended(fit, grown, new, np.random.default_rng(0))
 
 

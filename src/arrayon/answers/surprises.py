@@ -22,8 +22,9 @@ from arrayon.data import folds
 from arrayon.data.relational import RelationalArray
 from arrayon.likelihoods.laws import NumericLaw
 from arrayon.models.contract import Schedule
+from arrayon.sampling.batch import Task
 from arrayon.sampling.pace import Pace
-from arrayon.sampling.runner import Runner, Task
+from arrayon.sampling.runner import Runner
 
 MOST_REFITTED_CELLS = 50_000
 _FOLDS = 6
@@ -109,8 +110,7 @@ class _Refits(_Judge):
         ]
         runner = Runner(seed=0)
         sampled = runner.run(tasks)
-        if runner.interrupted:
-            raise KeyboardInterrupt
+        runner.raise_if_interrupted()
         self.refits = {
             task.key: Fit(task.model, task.data, draws) for task, draws in zip(tasks, sampled, strict=True)
         }

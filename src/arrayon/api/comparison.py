@@ -11,7 +11,7 @@ import pandas as pd
 
 from arrayon.answers.predictions import Fit
 from arrayon.api import catalogue, plans
-from arrayon.api.fitting import carry_out, check_effort, fit, progress_bar, settle_seed
+from arrayon.api.fitting import attempt_fit, carry_out, check_effort, progress_bar, settle_seed
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_positive, check_whole
@@ -99,9 +99,9 @@ def _has_absent_links(data: RelationalArray) -> bool:
 
 
 def _fit_whole(split: Split, model: Model | Stack | str, options: dict[str, Any]) -> Fit:
-    posterior = fit(split.train, model, **options)
-    if posterior.settings.get("interrupted"):
-        raise KeyboardInterrupt
+    posterior, interruption = attempt_fit(split.train, model, **options)
+    if interruption is not None:
+        raise interruption
     return posterior.fit
 
 
@@ -124,8 +124,7 @@ def _cross_validate(
             for fold, split in enumerate(group, first)
         ]
         fits = [carry_out(planned[0], runner, seconds)] if seconds else _carry_out_together(planned, runner)
-        if runner.interrupted:
-            raise KeyboardInterrupt
+        runner.raise_if_interrupted()
         spent += time.perf_counter() - began
         found += [_score(fitted, split) for fitted, split in zip(fits, group, strict=True)]
     return _summarise(found) | {"seconds": spent / len(held)}
@@ -133,9 +132,8 @@ def _cross_validate(
 
 def _carry_out_together(planned: list[plans.Plan], runner: Runner) -> list[Fit]:
     draws = iter(runner.run([task for plan in planned for task in plan.tasks]))
-    return (
-        [] if runner.interrupted else [plan.finish(list(islice(draws, len(plan.tasks)))) for plan in planned]
-    )
+    runner.raise_if_interrupted()
+    return [plan.finish(list(islice(draws, len(plan.tasks)))) for plan in planned]
 
 
 def _score(fitted: Fit, split: Split) -> dict[str, float]:

@@ -5,7 +5,7 @@ import json
 import secrets
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -24,7 +24,7 @@ from arrayon.models.contract import Model
 from arrayon.models.stack import Stack
 from arrayon.reading.construct import array
 from arrayon.sampling import remote
-from arrayon.sampling.checkpoint import Checkpoints, read_run
+from arrayon.sampling.checkpoint import opened, read_run
 from arrayon.sampling.runner import Runner
 
 MAX_CHAINS = 10_000
@@ -60,30 +60,68 @@ def fit(
         checkpoint: A folder in which chains save themselves. The same call again goes on from there.
         progress: Show a progress bar, if standard error is a terminal or a notebook.
     """
+    posterior, interruption = attempt_fit(
+        data,
+        model,
+        chains=chains,
+        draws=draws,
+        warmup=warmup,
+        seconds=seconds,
+        seed=seed,
+        jobs=jobs,
+        executor=executor,
+        checkpoint=checkpoint,
+        progress=progress,
+    )
+    if interruption is not None:
+        message = f"The fit was interrupted. It holds only the draws made so far. {interruption}"
+        warnings.warn(message.strip(), stacklevel=2)
+    return posterior
+
+
+def attempt_fit(
+    data: Any,
+    model: Model | Stack | str,
+    *,
+    chains: int | None = None,
+    draws: int | None = None,
+    warmup: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    executor: Any = None,
+    checkpoint: str | PathLike[str] | None = None,
+    progress: bool = True,
+) -> tuple[Posterior, BaseException | None]:
+    """`fit`, and what broke it off, for callers that must tell."""
     given = check_effort(
         chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
     )
     seed, model, data = settle_seed(seed, checkpoint), catalogue.resolve(model), array(data)
     settings: dict[str, Any] = {"seed": seed, "seconds": seconds and float(seconds), **given}
     plan, runner = plans.plan(model, data, given, seed), Runner(seed, jobs, executor)
-    if checkpoint is not None:
-        run = {"data": _fingerprint(data), "model": saving.spell(model), "version": version("arrayon")}
-        runner.checkpoints = Checkpoints(Path(checkpoint), {**run, "schedule": given, **settings})
-    with progress_bar(f"Fitting {catalogue.name_of(model)}", progress) as runner.report:
+    with ExitStack() as held:
+        if checkpoint is not None:
+            run = {"data": _fingerprint(data), "model": saving.spell(model), "version": version("arrayon")}
+            run |= {"schedule": given, **settings}
+            runner.checkpoints = held.enter_context(opened(Path(checkpoint), run))
+        runner.report = held.enter_context(progress_bar(f"Fitting {catalogue.name_of(model)}", progress))
         fitted = carry_out(plan, runner, seconds)
-    if runner.interrupted:
+    if runner.interruption is not None:
         settings["interrupted"] = True
-        warnings.warn("The fit was interrupted. It holds only the draws made so far.", stacklevel=2)
-    return Posterior(fitted, settings)
+    return Posterior(fitted, settings), runner.interruption
 
 
 def carry_out(plan: plans.Plan, runner: Runner, seconds: float | None) -> Fit:
     draws = runner.run(plan.tasks, seconds and seconds * plan.sampling_share)
-    if not draws[0]:
-        raise KeyboardInterrupt
-    if runner.interrupted:
-        draws[plan.essential :] = [[] for _ in draws[plan.essential :]]
-    return plan.finish(draws)
+    if runner.interruption is None:
+        try:
+            return plan.finish(draws)
+        except KeyboardInterrupt as interruption:
+            runner.interruption = interruption
+    if not any(draws[: plan.essential]):
+        raise runner.interruption
+    return plan.finish([own if place < plan.essential else [] for place, own in enumerate(draws)])
 
 
 def check_effort(

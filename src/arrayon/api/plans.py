@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from arrayon.answers.predictions import Fit
 from arrayon.api import catalogue
 from arrayon.api.lineup import Member, lineup
@@ -14,8 +12,9 @@ from arrayon.errors import ArrayonError
 from arrayon.evaluation import stacking
 from arrayon.models.contract import Draw, Model
 from arrayon.models.stack import Stack
+from arrayon.sampling.batch import Task
 from arrayon.sampling.pace import thinned
-from arrayon.sampling.runner import Task
+from arrayon.threads import one_blas_thread
 
 MAX_DRAW_BYTES = 500_000_000
 _INNER_EFFORT = 0.5
@@ -75,7 +74,7 @@ def _plan_stack(
             for split, inner in zip(splits, rounds[1:], strict=True)
             if all(f.draws for f in inner)
         ]
-        with threadpool_limits(1):  # so that the result does not depend on the number of cores
+        with one_blas_thread():
             return stacking.stack(
                 model, [catalogue.name_of(fit.model) for fit in rounds[0]], rounds[0], trials
             )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import arrayon
-from arrayon.atomic import check_output
+from arrayon import outputs
 from arrayon.cli.options import FitFile, Json, TableOptions, with_groups
 from arrayon.cli.output import note, show
 from arrayon.errors import ArrayonError
@@ -127,11 +127,9 @@ def report(
 ) -> None:
     """Write a self-contained HTML page about a fit."""
     page = out or fit.with_name(fit.stem + ".html")
-    check_output(page, [fit])
+    outputs.check_output(page, outputs.REPORT, [fit])
     if out is None and page.exists():
         raise ArrayonError(f"{page} exists already. Give it as --out to replace it.")
-    if page.exists() and page.suffix.lower() not in (".html", ".htm"):
-        raise ArrayonError(f"{page} exists and is not an HTML page, so a report will not replace it.")
     _open(fit).report(page)
     note(f"Wrote the report to {page}.")
 

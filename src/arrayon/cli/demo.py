@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import arrayon
-from arrayon.atomic import replacing
+from arrayon import outputs
 from arrayon.cli.fitting import score_table
-from arrayon.cli.output import note, show
-from arrayon.errors import ArrayonError
+from arrayon.cli.output import note, show, write_picture
 
 if TYPE_CHECKING:
     from arrayon.data.relational import RelationalArray
@@ -26,10 +25,10 @@ def demo(
     """Fit a planted three-way array and a real network, and draw what was found."""
     import networkx as nx
 
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ArrayonError(f"Cannot make the folder {out}: {error.strerror}.") from error
+    outputs.make_folder(out)
+    for name in ("planted", "southern-women"):
+        outputs.check_output(out / f"{name}.png", outputs.PICTURE)
+        outputs.check_output(out / f"{name}.html", outputs.REPORT)
     note("The first run compiles the samplers, which takes about a minute.")
     _show("planted", "Five planted blocks that no hierarchy of cuts can make", _planted(), out)
     women = arrayon.array(nx.davis_southern_women_graph(), axes=("woman", "event"))
@@ -50,7 +49,6 @@ def _show(name: str, title: str, data: RelationalArray, folder: Path) -> None:
     held_out = arrayon.hold_out(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
     show(score_table("cubic", held_out))
     posterior = arrayon.fit(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
-    with replacing(folder / f"{name}.png") as partial:
-        posterior.plot().savefig(partial)
+    write_picture(folder / f"{name}.png", posterior.plot())
     posterior.report(folder / f"{name}.html", held_out, title=title)
     note(f"Wrote {folder / name}.png and {folder / name}.html.")

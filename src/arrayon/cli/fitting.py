@@ -1,8 +1,7 @@
 """`arrayon fit` and `arrayon compare`."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import arrayon
-from arrayon.atomic import check_output
+from arrayon import outputs
 from arrayon.cli.options import Data, Effort, Json, ReadOptions, Seed, with_groups
 from arrayon.cli.output import note, show, show_json
 from arrayon.cli.reading import read_data
-from arrayon.errors import ArrayonError, check_positive, check_probability
+from arrayon.errors import ArrayonError, check_probability
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,33 +42,40 @@ def fit(
     reading: ReadOptions,
 ) -> None:
     """Fit a model. With none of --out, --report and --holdout, it prints the main blocks."""
-    from arrayon.api import catalogue, comparison
+    from arrayon.api import catalogue, comparison, plans
+    from arrayon.api.fitting import check_effort, settle_seed
     from arrayon.evaluation import splits
     from arrayon.sampling import checkpoint
 
-    name = catalogue.name_of(catalogue.resolve(model))
+    name = catalogue.name_of(resolved := catalogue.resolve(model))
     check_probability("holdout", holdout, ends=False, optional=True)
-    check_positive("seconds", effort.seconds)
+    check_effort(executor=None, **{key: own for key, own in asdict(effort).items() if key != "scheduler"})
     folder = _check_paths(Path(data), out, report, resume)
-    array = read_data(data, reading)
-    fits_all = out is not None or report is not None or holdout is None
-    n_fits = fits_all + (0 if holdout is None else comparison.fits_to_hold_out(array))
-    if holdout is not None:
-        splits.hold_out(array, holdout, seed)  # which refuses, before any fit, if there are too few cells
-    with _fit_options(effort, seed) as options:
-        options["seconds"] = effort.seconds and effort.seconds / n_fits
+    with ExitStack() as held:
+        if folder is not None:
+            held.enter_context(checkpoint.claimed(folder))
+        # Everything is checked first, so that a slip in a command costs no fit and no checkpoint.
+        plans.check(resolved, array := read_data(data, reading))
+        options = held.enter_context(_fit_options(effort, settle_seed(seed)))
+        if holdout is not None:
+            splits.hold_out(array, holdout, seed)
         if folder is not None and not resume:
             checkpoint.remove(folder)
-        posterior = _fit_and_save(array, model, out, folder, options) if fits_all else None
+        held.enter_context(_advising_to_resume(folder))
+        fits_all = out is not None or report is not None or holdout is None
+        n_fits = fits_all + (0 if holdout is None else comparison.fits_to_hold_out(array))
+        options |= {"seconds": effort.seconds and effort.seconds / n_fits, "checkpoint": folder}
+        posterior = _fit_and_save(array, model, out, options) if fits_all else None
         options["seconds"] = effort.seconds and effort.seconds * (1 - fits_all / n_fits)
+        options["checkpoint"] = folder and folder / "holdout"
         held_out = None if holdout is None else comparison.hold_out(array, model, holdout, **options)
-    if held_out is not None:
-        show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))
-    if posterior is not None and report is not None:
-        posterior.report(report, held_out, title=Path(data).name)
-        note(f"Wrote the report to {report}.")
-    if folder is not None:
-        checkpoint.remove(folder)
+        if held_out is not None:
+            show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))
+        if posterior is not None and report is not None:
+            posterior.report(report, held_out, title=Path(data).name)
+            note(f"Wrote the report to {report}.")
+        if folder is not None:
+            checkpoint.remove(folder)
     if posterior is not None and out is None and report is None:
         show(posterior.blocks(max_blocks=10).reset_index(), json)
         note("The fit was not kept. Add --out FIT.nc to save it, or --report REPORT.html.")
@@ -106,34 +112,42 @@ def _scores_by_fit(name: str, held_out: HeldOut) -> dict[str, Any]:
 def _check_paths(data: Path, out: Path | None, report: Path | None, resume: bool) -> Path | None:
     """Refuse bad outputs before any work, and return the checkpoint's folder."""
     if report is not None:
-        check_output(report, [data])
+        outputs.check_output(report, outputs.REPORT, [data])
     if out is not None:
-        check_output(out, [data] if report is None else [data, report])
+        outputs.check_output(out, outputs.FIT, [data] if report is None else [data, report])
         return out.with_name(out.name + ".checkpoint")
     if resume:
         raise ArrayonError("--resume needs the --out of the fit that was broken off.")
     return None
 
 
-def _fit_and_save(
-    array: RelationalArray, model: str, out: Path | None, folder: Path | None, options: dict[str, Any]
-) -> Posterior:
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The fit was interrupted")
-            posterior = arrayon.fit(array, model, checkpoint=folder, **options)
-        if posterior.settings.get("interrupted"):
-            if out is not None and not out.exists():  # half a fit never replaces a whole one
-                posterior.save(out)
-                note(f"Saved the draws made so far to {out}.")
-            raise KeyboardInterrupt
-    except KeyboardInterrupt:
-        note("Interrupted." + (" Repeat the command with --resume to go on." if out else ""))
-        raise
+def _fit_and_save(array: RelationalArray, model: str, out: Path | None, options: dict[str, Any]) -> Posterior:
+    from arrayon.api.fitting import attempt_fit
+
+    posterior, interruption = attempt_fit(array, model, **options)
+    if interruption is not None:
+        if out is not None and not out.exists():  # half a fit never replaces a whole one
+            posterior.save(out)
+            note(f"Saved the draws made so far to {out}.")
+        raise interruption
     if out is not None:
         posterior.save(out)
         note(f"Saved the fit to {out}.")
     return posterior
+
+
+@contextmanager
+def _advising_to_resume(folder: Path | None) -> Iterator[None]:
+    from arrayon.sampling.remote import WorkerLostError
+
+    advice = " Repeat the command with --resume to go on." if folder else ""
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(f"Interrupted.{advice}")
+        raise
+    except (WorkerLostError, outputs.WriteError) as error:
+        raise ArrayonError(f"{error}{advice}") from error
 
 
 @contextmanager

@@ -1,13 +1,21 @@
 """Results go to standard output, as a table, CSV or JSON; notes go to standard error. Labels stay text."""
 
+import io
 import json
 import math
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from arrayon import outputs
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_TERMINAL_ROWS = 200
@@ -24,12 +32,31 @@ def show(table: pd.DataFrame, as_json: bool = False) -> None:
     elif sys.stdout.isatty():
         _show_on_terminal(table)
     else:
-        sys.stdout.flush()
-        write_csv(table, sys.stdout.buffer)
+        with _printing():
+            sys.stdout.flush()
+            write_csv(table, sys.stdout.buffer)
 
 
 def show_json(content: Any) -> None:
-    print(json.dumps(_plain(content), allow_nan=False))
+    with _printing():
+        print(json.dumps(_plain(content), allow_nan=False))
+
+
+def write_picture(path: Path, figure: Figure) -> None:
+    figure.savefig(picture := io.BytesIO(), format="png")
+    outputs.write(path, outputs.PICTURE, picture.getbuffer())
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    try:
+        with outputs.failing_as("write the output"):
+            yield
+            sys.stdout.flush()
+    except outputs.WriteError:
+        # What is still in the buffer would fail again as Python ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def write_csv(table: pd.DataFrame, target: Any) -> None:

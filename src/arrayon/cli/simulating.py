@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import arrayon
-from arrayon.atomic import check_output, replacing
+from arrayon import outputs
 from arrayon.cli.options import Json, Seed
-from arrayon.cli.output import note, show
+from arrayon.cli.output import note, show, write_picture
 from arrayon.errors import ArrayonError
 
 
@@ -29,7 +29,7 @@ def simulate(
     if not re.fullmatch(r"\d+( *[,x] *\d+)*", shape):
         raise ArrayonError(f"--shape needs a size for each axis, such as 30,30, not {shape!r}.")
     if picture is not None:
-        check_output(picture)
+        outputs.check_output(picture, outputs.PICTURE)
     sizes, prior = [int(size) for size in re.split("[,x]", shape)], catalogue.resolve(model)
     drawn = arrayon.simulate(
         prior,
@@ -46,5 +46,4 @@ def simulate(
     if picture is not None:
         from arrayon.report.sorted_array import plot_sorted
 
-        with replacing(picture) as partial:
-            plot_sorted(data, drawn.structure, model).savefig(partial, format="png")
+        write_picture(picture, plot_sorted(data, drawn.structure, model))

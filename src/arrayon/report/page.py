@@ -9,13 +9,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from arrayon import outputs
 from arrayon.answers.clusters import clusters
 from arrayon.answers.diagnostics import Namer, class_name, diagnostics
 from arrayon.answers.predictions import Fit
 from arrayon.answers.suggestions import suggest
 from arrayon.answers.summary import summarise
 from arrayon.answers.surprises import surprises
-from arrayon.atomic import check_output, replacing
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models.contract import Structure
 from arrayon.report import wording
@@ -51,7 +51,7 @@ def write_report(
         title: The page's heading, such as the data's file name. By default it names the axes.
         name_of: What to call the models that a stack is made of.
     """
-    check_output(Path(path))
+    outputs.check_output(Path(path), outputs.REPORT)
     data = fit.data
     content = {
         "title": shorten(title or " \N{MULTIPLICATION SIGN} ".join(data.axes), 120),
@@ -65,9 +65,7 @@ def write_report(
         "lists": _lists(fit),
         "sampling": _sampling(fit, name_of if fit.members else lambda _: name),
     }
-    page = _render(content)
-    with replacing(Path(path)) as partial:
-        partial.write_text(page, encoding="utf-8")
+    outputs.write(Path(path), outputs.REPORT, _render(content).encode())
 
 
 def _render(content: dict[str, Any]) -> str:

@@ -23,6 +23,8 @@ class Chain:
     seconds: float = 0.0
     finished: bool = False
     draws: list[Draw] = field(default_factory=list)
+    n_drawn: int = 0
+    """More than the draws, while a worker runs a chain whose earlier draws stayed at home."""
 
 
 def new_chain(seed: int, key: tuple[int, ...], number: int) -> Chain:
@@ -46,9 +48,10 @@ def run_chain(
         now, iterations = clock.now(), iterations + 1
         chain.iterations, chain.seconds = chain.iterations + 1, earlier + now - began
         chain.position = max(chain.position, pace.position(resumed_at, iterations, now - started))
-        if pace.draws_due(chain.position) > len(chain.draws):
+        if pace.draws_due(chain.position) > chain.n_drawn:
             where = {"chain": chain.number, "iteration": chain.iterations, "seconds": chain.seconds}
             chain.draws.append({**sampler.record(chain.state), **where})
+            chain.n_drawn += 1
         chain.generator = dict(rng.bit_generator.state)
         if chain.position >= pace.length:
             chain.finished, chain.state = True, None

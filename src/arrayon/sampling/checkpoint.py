@@ -1,44 +1,63 @@
-"""A folder from which a run can go on: what the run is, and a file for each chain that has begun.
-
-A chain's file holds arrays, and JSON that says how they nest. It can name only this package's own records.
-"""
+"""A folder from which a run can go on: what the run is, and a file for each chain that has begun."""
 
 import json
-import sys
+import threading
 import time
-import zipfile
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from arrayon.atomic import replacing
+from arrayon import outputs
 from arrayon.errors import ArrayonError
+from arrayon.sampling import chain_file
 from arrayon.sampling.chain import Chain
 
 _RUN_FILE = "arrayon-run.json"
+_LOCK_FILE = "arrayon-run.lock"
 _CHAIN_FILES = "chain-*.npz"
-_LEAST_INTERVAL = 2.0
+_LEAST_SECONDS_BETWEEN = 2.0
 _MOST_OVERHEAD = 0.03
+"""The share of a chain's time that may go to saving it."""
 
 
 class Checkpoints:
-    def __init__(self, folder: Path, run: dict[str, Any]) -> None:
-        """Begin a checkpoint, or take up one whose `run` (data, model and settings) is the same."""
-        self.folder = folder
+    """The chains of one run. Get them from `opened`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._is_open, self._writing = folder, True, threading.Lock()
         self._due: dict[Path, float] = {}
-        earlier = read_run(folder)
-        if earlier is None:
-            try:
-                folder.mkdir(exist_ok=True)
-            except OSError as error:
-                raise ArrayonError(
-                    f"Cannot make the checkpoint folder {folder}: {error.strerror}."
-                ) from error
-            _remove_chains(folder)
-            with replacing(folder / _RUN_FILE) as partial:
-                partial.write_text(json.dumps(run))
+
+    def read(self, key: tuple[int, ...], number: int) -> Chain | None:
+        path = self._path(key, number)
+        return chain_file.read(path) if path.exists() else None
+
+    def is_due(self, key: tuple[int, ...], chain: Chain) -> bool:
+        now = time.monotonic()
+        return now > self._due.setdefault(self._path(key, chain.number), now + _LEAST_SECONDS_BETWEEN)
+
+    def write(self, key: tuple[int, ...], chain: Chain) -> None:
+        path, began = self._path(key, chain.number), time.monotonic()
+        with self._writing:
+            if self._is_open:
+                chain_file.write(path, chain)
+        self._due[path] = began + max(_LEAST_SECONDS_BETWEEN, (time.monotonic() - began) / _MOST_OVERHEAD)
+
+    def close(self) -> None:
+        """After Ctrl-C a chain may end its iteration only when another run has the folder."""
+        with self._writing:
+            self._is_open = False
+
+    def _path(self, key: tuple[int, ...], number: int) -> Path:
+        return self.folder / _CHAIN_FILES.replace("*", "-".join(map(str, (*key, number))))
+
+
+@contextmanager
+def opened(folder: Path, run: dict[str, Any]) -> Iterator[Checkpoints]:
+    """Begin a checkpoint, or take up one whose `run` (data, model and settings) is the same."""
+    with claimed(folder):
+        if (earlier := read_run(folder)) is None:
+            _begin(folder, run)
         elif differing := [
             name for name, value in json.loads(json.dumps(run)).items() if earlier.get(name) != value
         ]:
@@ -46,31 +65,38 @@ class Checkpoints:
                 f"The checkpoint {folder} is of another fit: it differs in {', '.join(differing)}. "
                 "Repeat the original fit to resume it, or remove it to start again."
             )
-
-    def read(self, key: tuple[int, ...], number: int) -> Chain | None:
-        path = self._path(key, number)
-        if not path.exists():
-            return None
+        checkpoints = Checkpoints(folder)
         try:
-            with np.load(path) as arrays:
-                return _rebuild(json.loads(arrays["nesting"].tobytes()), arrays)
-        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise ArrayonError(f"{path} is damaged. Remove it, and that chain starts again.") from error
+            yield checkpoints
+        finally:
+            checkpoints.close()
 
-    def is_due(self, key: tuple[int, ...], chain: Chain) -> bool:
-        now = time.monotonic()
-        return now > self._due.setdefault(self._path(key, chain.number), now + _LEAST_INTERVAL)
 
-    def write(self, key: tuple[int, ...], chain: Chain) -> None:
-        path, began = self._path(key, chain.number), time.monotonic()
-        arrays: dict[str, Any] = {}
-        arrays["nesting"] = np.frombuffer(json.dumps(_flatten(chain, arrays)).encode(), np.uint8)
-        with replacing(path) as partial:
-            np.savez(partial, allow_pickle=False, **arrays)
-        self._due[path] = began + max(_LEAST_INTERVAL, (time.monotonic() - began) / _MOST_OVERHEAD)
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The system ends the claim of a process that is killed."""
+    from filelock import FileLock, Timeout
 
-    def _path(self, key: tuple[int, ...], number: int) -> Path:
-        return self.folder / _CHAIN_FILES.replace("*", "-".join(map(str, (*key, number))))
+    ours = not folder.exists() or (folder / _RUN_FILE).exists()
+    outputs.make_folder(folder)
+    lock = FileLock(folder.resolve() / _LOCK_FILE, is_singleton=True, blocking=False)
+    with outputs.failing_as(f"write in {folder}"):
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise ArrayonError(
+                f"Another fit is running with the checkpoint {folder}. Wait for it, or choose another name."
+            ) from error
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):
+                (folder / _LOCK_FILE).unlink()
+        lock.release()
+        if ours:
+            with suppress(OSError):  # it stays unless it is empty
+                folder.rmdir()
 
 
 def read_run(folder: Path) -> dict[str, Any] | None:
@@ -84,55 +110,18 @@ def read_run(folder: Path) -> dict[str, Any] | None:
 
 
 def remove(folder: Path) -> None:
-    """Delete a checkpoint's own files, and its folder if nothing else is in it."""
-    if read_run(folder) is not None:
-        _remove_chains(folder)
-        (folder / _RUN_FILE).unlink()
-        if not any(folder.iterdir()):
-            folder.rmdir()
+    """Delete the files of a checkpoint and of those within it, and their folders if nothing else is there."""
+    with claimed(folder), outputs.failing_as(f"clear {folder}"):
+        for inner in [path.parent for path in folder.glob(f"*/{_RUN_FILE}")]:
+            remove(inner)
+        outputs.delete(folder.glob(_CHAIN_FILES), outputs.CHAIN)
+        outputs.delete([folder / _RUN_FILE], outputs.RUN)
+        outputs.delete_partials(folder)
 
 
-def _remove_chains(folder: Path) -> None:
-    for path in [*folder.glob(_CHAIN_FILES), *folder.glob(f".arrayon-*/{_CHAIN_FILES}")]:
-        path.unlink()
-    for scratch in folder.glob(".arrayon-*"):
-        if not any(scratch.iterdir()):
-            scratch.rmdir()
-
-
-def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        name = f"array{len(arrays)}"
-        arrays[name] = np.asarray(value)
-        return {"array" if isinstance(value, np.ndarray) else "scalar": name}
-    if is_dataclass(value) or hasattr(value, "_fields"):
-        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
-        parts = {name: _flatten(getattr(value, name), arrays) for name in names}
-        return {"record": [type(value).__module__, type(value).__name__, parts]}
-    if isinstance(value, dict):
-        return {"dict": [[key, _flatten(item, arrays)] for key, item in value.items()]}
-    if isinstance(value, list | tuple):
-        return {type(value).__name__: [_flatten(item, arrays) for item in value]}
-    return value
-
-
-def _rebuild(nesting: Any, arrays: Any) -> Any:
-    if not isinstance(nesting, dict):
-        return nesting
-    ((form, content),) = nesting.items()
-    if form in ("array", "scalar"):
-        array = arrays[content]
-        return array if form == "array" else (array.view(np.recarray) if array.dtype.names else array)[()]
-    if form == "dict":
-        return {key: _rebuild(item, arrays) for key, item in content}
-    if form == "record":
-        module, name, parts = content
-        return _record_class(module, name)(**{part: _rebuild(item, arrays) for part, item in parts.items()})
-    return {"list": list, "tuple": tuple}[form](_rebuild(item, arrays) for item in content)
-
-
-def _record_class(module: str, name: str) -> Any:
-    found = getattr(sys.modules[module], name, None) if module.startswith("arrayon.") else None
-    if getattr(found, "__module__", None) != module or not (is_dataclass(found) or hasattr(found, "_fields")):
-        raise KeyError(name)
-    return found
+def _begin(folder: Path, run: dict[str, Any]) -> None:
+    chains = list(folder.glob(_CHAIN_FILES))
+    for path in chains:
+        outputs.check_output(path, outputs.CHAIN)
+    outputs.delete(chains, outputs.CHAIN)  # nothing says what run they were of
+    outputs.write(folder / _RUN_FILE, outputs.RUN, json.dumps(run).encode())

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from arrayon.atomic import replacing
+from arrayon import outputs
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.contract import Draw
 
 FORMAT_VERSION = 1
-_FORMAT = "arrayon-fit"
 _RULES = (
     "axes",
     "kind",
@@ -39,16 +38,16 @@ class Saved(NamedTuple):
 
 
 def write(path: Path, saved: Saved, settings: dict[str, Any]) -> None:
+    outputs.check_output(path, outputs.FIT)
     groups = _pack(saved, "", None)
     groups[""].attrs |= {
-        "format": _FORMAT,
+        "format": outputs.FIT_FORMAT,
         "format_version": FORMAT_VERSION,
         "arrayon_version": version("arrayon"),
         "settings": json.dumps(settings),
     }
-    with replacing(path) as partial:
-        tree = xr.DataTree.from_dict({name or "/": group for name, group in groups.items()})
-        tree.to_netcdf(partial, engine="h5netcdf")
+    tree = xr.DataTree.from_dict({name or "/": group for name, group in groups.items()})
+    outputs.write(path, outputs.FIT, tree.to_netcdf(engine="h5netcdf"))
 
 
 def read(path: Path) -> tuple[Saved, dict[str, Any]]:
@@ -85,7 +84,7 @@ def _unpack(group: Any, data: RelationalArray) -> Saved:
 
 
 def _check_header(path: Path, header: dict[Any, Any]) -> None:
-    if header.get("format") != _FORMAT:
+    if header.get("format") != outputs.FIT_FORMAT:
         raise ArrayonError(f"{path} is a netCDF file, but not an arrayon fit.")
     if header["format_version"] > FORMAT_VERSION:
         raise ArrayonError(

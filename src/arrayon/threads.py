@@ -1,0 +1,31 @@
+"""One BLAS thread: BLAS adds in an order that depends on its threads, and they would compete with ours."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from threadpoolctl import threadpool_limits
+
+
+class _Limit:
+    """The limit is the whole process's, so it is lifted only when its last holder leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limits = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            # Again for each holder, since a library with a BLAS of its own may have been loaded meanwhile.
+            self._limits.enter_context(threadpool_limits(1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if self._holders == 0:
+                    self._limits.close()
+
+
+one_blas_thread = _Limit()
