@@ -1,7 +1,7 @@
 """A model that tells a file of each iteration, from whichever process runs it."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from threadpoolctl import threadpool_info
@@ -16,7 +16,7 @@ class Watched(arrayon.CubicPartition):
     """After this many iterations in all, one process is killed."""
 
     def schedule(self, data):
-        return replace(super().schedule(data), thin=1)
+        return super().schedule(data)._replace(thin=1)
 
     def iterations(self):
         """How many BLAS threads each had."""

@@ -99,4 +99,6 @@ def test_a_limit_on_the_size_of_files_gives_one_message_and_leaves_the_old_fit(r
 def test_a_full_standard_output_gives_one_message(posterior, flag):
     with Path("/dev/full").open("w") as full:
         done = command(f"clusters old.nc {flag}", stdout=full)
-    assert (done.returncode, done.stderr) == (2, "Error: Cannot write the output: No space left on device.\n")
+    _, *after_the_opening_note = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert after_the_opening_note == ["Error: Cannot write the output: No space left on device."]

@@ -62,7 +62,7 @@ def test_ctrl_c_gives_the_draws_so_far_and_stops_the_workers(where, request, tmp
 
     threading.Thread(target=interrupt_once_under_way, daemon=True).start()
     with pytest.warns(UserWarning, match="interrupted"):
-        posterior = arrayon.fit(planted(), model, chains=2, warmup=0, draws=10**7, executor=executor)
+        posterior = arrayon.fit(planted(), model, chains=2, warmup=0, draws=10**5, executor=executor)
     assert posterior.fit.draws
     time.sleep(remote.TURN_SECONDS)
     stopped_at = len(model.iterations())

@@ -37,7 +37,7 @@ def test_an_entity_s_own_cells_hold_all_that_its_move_changes(case):
     parameters = sampler.parameters(sampler.from_prior(rng))
     for space in sampler.function.spaces:
         entities = slice_sampler._Entities(sampler.target, parameters, space)
-        for entity in (1, 0):
+        for entity in (len(parameters[f"positions_{space}"]) - 1, 0):
             local = entities.likelihood(entity)
             before = local(), sampler.target.log_likelihood(parameters)
             parameters[f"positions_{space}"][entity] += 0.5

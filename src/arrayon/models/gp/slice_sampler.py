@@ -86,10 +86,10 @@ class _Entities:
         if self.layers is not None:
             return lambda: self._as_layer(entity)
         sides = [0, 1] if self.layout.tied else [self.space]
-        cells = [self.targets[..., entity].copy(), self.targets[:, :, entity].copy()]
+        cells = [self.targets.take(entity, axis=3 - side) for side in sides]
         if self.layout.tied:
             cells[1][..., entity] = np.nan  # a self-loop counts once
-        targets = np.concatenate([cells[side] for side in sides], axis=2)
+        targets = np.concatenate(cells, axis=2)
 
         def log_likelihood() -> float:
             self.parts["columns" if self.space else "rows"][entity] = self._basis(entity)
