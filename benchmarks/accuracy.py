@@ -4,7 +4,8 @@ import pandas as pd
 from harness import measured, parser, sample_file, show, stopwatch, warm_up
 
 import arrayon
-from arrayon.evaluation import scores, splits
+from arrayon.data import splits
+from arrayon.evaluation import scores
 
 ARRAYS, GRAPHS = ("kinship", "umls", "nations"), ("highschool", "nips", "protein")
 FILES = {"reg_flow.csv": {}, "flights-airport.csv": {"unlisted": "zero"}, "example_tsv.txt": {}}

@@ -8,16 +8,17 @@ from harness import measured, parser, sample_file, show, stopwatch
 from sklearn.tree import DecisionTreeRegressor
 
 import arrayon
-from arrayon.answers.predictions import log_probability
 from arrayon.answers.summary import summarise
+from arrayon.data.entities import entity_sets
 from arrayon.data.folds import Split, holdout
+from arrayon.families.laws import Bernoulli
 from arrayon.reading.lookup import find_cells
 
 BLOCKS = (10, 30, 100)
 
 
 def log_loss(predicted: np.ndarray, values: np.ndarray) -> float:
-    return -float(log_probability(predicted, values).mean())
+    return -float(Bernoulli(predicted).log_density(values).mean())
 
 
 def summaries(name: str, seed: int) -> dict[str, float]:
@@ -134,7 +135,9 @@ def new_people(model: str, seed: int) -> dict[str, float]:
     old = np.setdiff1d(np.arange(104), new)
     without = arrayon.array(dense[np.ix_(old, old)], same_entities=(0, 1))
     people = pd.Index(old.astype(str), dtype=object)
-    posterior = arrayon.fit(replace(without, labels=(people, people, data.labels[2])), model, seed=seed)
+    posterior = arrayon.fit(
+        replace(without, entities=entity_sets((people, people, data.labels[2]), (0, 1))), model, seed=seed
+    )
     with stopwatch() as spent:
         extended = posterior.extend(given, data.values_at(given))
     refit = arrayon.fit(data.hide(scored), model, seed=seed)

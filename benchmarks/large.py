@@ -8,7 +8,7 @@ import sparse_tasks
 from harness import measured, parser, sample_file, show, stopwatch, warm_up
 
 import arrayon
-from arrayon.evaluation.scores import ranking_scores
+from arrayon.families.bernoulli import ranking_scores
 from arrayon.models.contract import best_draw
 
 

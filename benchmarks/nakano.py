@@ -13,10 +13,10 @@ from harness import measured, parser, show, stopwatch, warm_up
 from matplotlib.figure import Figure
 
 import arrayon
-from arrayon.answers.predictions import Fit
 from arrayon.data.folds import Split, holdout
 from arrayon.evaluation.scores import score
-from arrayon.models.contract import Schedule
+from arrayon.models.budget import Schedule
+from arrayon.models.fit import SampledFit
 from arrayon.sampling.runner import run_chains
 
 DATA = ("kinship", "umls", "nations")
@@ -42,7 +42,7 @@ def trial(method: str, name: str, number: int, seed: int) -> dict[str, list[floa
     return points.assign(seconds=points["seconds"] * min(1, spent["cpu"] / spent["wall"])).to_dict("list")
 
 
-def sample(method: str, split: Split, seed: int) -> tuple[Fit, list]:
+def sample(method: str, split: Split, seed: int) -> tuple[SampledFit, list]:
     """The fit, and the draws that predict at each point of the curve."""
     model = METHODS[method]
     if method == "default":
@@ -52,12 +52,12 @@ def sample(method: str, split: Split, seed: int) -> tuple[Fit, list]:
     else:
         # Without warm-up nothing adapts, so an iteration updates everything once.
         schedule = Schedule(chains=1, warmup=0, draws=ITERATIONS // THIN, thin=THIN)
-        fit = Fit(model, split.train, run_chains(model, split.train, schedule, seed=seed, jobs=1))
+        fit = SampledFit(model, split.train, run_chains(model, split.train, schedule, seed=seed, jobs=1))
         stretches = [fit.draws[stop // THIN // 2 : stop // THIN] for stop in STOPS]
     return fit, stretches
 
 
-def point(fit: Fit, split: Split) -> dict[str, float]:
+def point(fit: SampledFit, split: Split) -> dict[str, float]:
     last = {draw["chain"]: draw for draw in fit.draws}.values()
     return {
         "iterations": sum(draw["iteration"] for draw in last),

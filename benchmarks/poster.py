@@ -8,7 +8,8 @@ import pandas as pd
 from harness import measured, parser, show, stopwatch, warm_up
 
 import arrayon
-from arrayon.evaluation import scores, splits
+from arrayon.data import splits
+from arrayon.evaluation import scores
 
 GRAPHS = ("highschool", "nips", "protein")
 MODELS = {

@@ -25,9 +25,9 @@ from peers import exchange, report
 from threadpoolctl import threadpool_limits
 
 import arrayon
-from arrayon.answers.predictions import log_probability
 from arrayon.data.folds import Split, cross_validation
-from arrayon.evaluation.scores import ranking_scores
+from arrayon.families.bernoulli import ranking_scores
+from arrayon.families.laws import Bernoulli
 from arrayon.models.contract import best_draw
 
 
@@ -83,7 +83,7 @@ class Problem(NamedTuple):
         truth = self.split.values
         if self.scores == ["ari"]:
             return {"ari": sparse_tasks.adjusted_rand_index(predicted, truth)}
-        log_loss = -float(log_probability(predicted, truth).mean())
+        log_loss = -float(Bernoulli(predicted).log_density(truth).mean())
         scores = {"log_loss": log_loss, **ranking_scores(predicted, truth)}
         return {name: scores[name] for name in self.scores}
 

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from arrayon.arrays import Cells, Floats, Ints
+from arrayon.data.entities import entity_sets
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray, numbered
 
@@ -93,7 +94,7 @@ def read_codex(folder: Path) -> KnowledgeGraph:
         return Triples(np.concatenate([true, false]), np.repeat([1.0, 0.0], [len(true), len(false)]))
 
     axes, facts = ("head", "relation", "tail"), cells("train")
-    train = RelationalArray(axes, labels, facts, np.ones(len(facts)), "binary", "zero", shared=(0, 2))
+    train = RelationalArray(axes, entity_sets(labels, (0, 2)), facts, np.ones(len(facts)), "binary", "zero")
     return KnowledgeGraph(train, triples("valid"), triples("test"))
 
 
@@ -123,12 +124,11 @@ def _graph(ends: Cells, nodes: int) -> RelationalArray:
     labels = (numbered(nodes),) * 2
     return RelationalArray(
         ("node", "other"),
-        labels,
+        entity_sets(labels, (0, 1)),
         cells,
         np.ones(len(cells)),
         "binary",
         "zero",
-        shared=(0, 1),
         undirected=True,
         self_loops=False,
     )

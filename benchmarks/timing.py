@@ -18,7 +18,7 @@ from harness import gigabytes, measured, parser, show, stopwatch, warm_up
 from sparse_tasks import planted_graph
 
 import arrayon
-from arrayon.api.catalogue import NAMED
+from arrayon.models.catalogue import NAMED
 
 NODES = (30, 95, 300)
 COMMANDS = {

@@ -3,10 +3,13 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 
 import arrayon
+from arrayon.data.entities import entity_sets
+from arrayon.families.count import Count
 
 QUICK = {"chains": 2, "warmup": 3, "draws": 3, "seed": 0, "jobs": 1}
 
@@ -40,6 +43,21 @@ def planted(kind="binary", shape=(12, 12), layout="directed", seed=0):
         {"same_entities": (0, 1), "undirected": False} if layout == "directed" else {"same_entities": False}
     )
     return arrayon.array(dense, kind=kind, **shared)
+
+
+def built(axes, labels, *arguments, shared=None, **rules):
+    """An array stored just as it is given."""
+    return arrayon.RelationalArray(axes, entity_sets(labels, shared), *arguments, **rules)
+
+
+def unstandardised(data):
+    """With a family that owes nothing to the values, as a joint-distribution test needs."""
+    empty = replace(data, cells=data.cells[:0], values=data.values[:0])
+    return data.under(Count() if data.kind == "count" else empty.family)
+
+
+def relabelled(data, labels, **changes):
+    return replace(data, entities=entity_sets(labels, data.shared), **changes)
 
 
 def every_cell(data):

@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from examples import built, unstandardised
 
-from arrayon.answers.predictions import Fit
-from arrayon.data.relational import RelationalArray, numbered
-from arrayon.likelihoods.link import Link, family_of
+from arrayon.data.relational import numbered
+from arrayon.models.fit import SampledFit
 from arrayon.models.latent.support import Listed
-from arrayon.models.latent.target import NOISE, latent_values
 from arrayon.sampling.runner import run_chains
 
 
@@ -23,7 +22,7 @@ class Case(NamedTuple):
     seen: float = 0.85
 
     def empty(self):
-        return RelationalArray(
+        return built(
             axes=tuple("abcd"[: len(self.shape)]),
             labels=tuple(map(numbered, self.shape)),
             cells=np.empty((0, len(self.shape)), np.int32),
@@ -76,27 +75,27 @@ def suited(model):
 
 
 def fitted(model, data, **schedule):
-    return Fit(
+    return SampledFit(
         model, data, run_chains(model, data, model.schedule(data)._replace(**schedule), seed=0, jobs=1)
     )
 
 
 def joint_test(model, case, summarise=lambda parameters: {}, step=0.1, accepted=None):
     """The arguments of a joint-distribution test, with unstandardised data and frozen tuning."""
-    data = case.random()
-    link = Link(family_of(data), 0.0, 1.0, 0.0, 1e30)
-    prior = model.chain_sampler(data, model.target(data, link), {})
-    function, support = prior.function, Listed(prior.function.layout, data.observed_cells())
+    data = unstandardised(case.random())
+    prior = model.chain_sampler(data, model.target(data), {})
+    support = Listed(prior.function.layout, data.observed_cells())
 
     def latent(state):
-        return latent_values(function, prior.target.parts(prior.parameters(state)), support)[0]
+        return prior.target.predictor.add(prior.target.parts(prior.parameters(state)), support)[0]
 
     def advance(state, rng):
-        noise = np.array([NOISE.at(prior.parameters(state)["noise"][0])])
-        values = np.minimum(link.law(latent(state)[:, None], noise).sample(rng)[0], 2.0**52)
+        parameters = prior.target.family_parameters(prior.parameters(state))
+        law = data.family.latent_law(latent(state)[:, None].astype(float), [parameters])
+        values = np.minimum(law.sample(rng)[0], 2.0**52)
         simulated = replace(data, cells=data.observed_cells(), values=values)
         state.tuning.step = step * np.exp(-2 * rng.random())
-        state = model.chain_sampler(data, model.target(simulated, link), {}).advance(state, rng, 1.0)
+        state = model.chain_sampler(data, model.target(simulated), {}).advance(state, rng, 1.0)
         if accepted is not None:
             accepted.append(state.acceptance)
         return state

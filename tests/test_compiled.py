@@ -8,14 +8,14 @@ _EVERY_KERNEL = """
 import numpy as np, arrayon
 from examples import QUICK, planted
 from arrayon.compiled import kernel
-from arrayon.models.boxes.sampler import BoxSampler
-from arrayon.likelihoods.blocks import BlockLikelihood
+from arrayon.models.blocks.boxes.sampler import BoxSampler
+from arrayon.models.blocks.likelihood import BlockLikelihood
 
 nested = arrayon.CubicPartition(nested=True)
 for data in (planted("count", (7, 7, 3)), planted("real", (9, 9), "undirected"), planted("binary", (9, 9))):
     for model in (nested, arrayon.Mondrian(sampler="particle"), "irm", "rfm", "distance", "ila", "pmf"):
         arrayon.fit(data, model, **QUICK).predict([(0, 1, 0)[: data.ndim]])
-    sampler = BoxSampler(data, nested.partitions(data.ndim), BlockLikelihood.of(data), dense=False)
+    sampler = BoxSampler(data, nested.partitions(data.ndim), BlockLikelihood(data.family), dense=False)
     rng = np.random.default_rng(0)
     sampler.advance(sampler.start(rng), rng, 0.0)
 posterior = arrayon.fit(data, arrayon.Stack(("irm-degrees", "poisson")), **QUICK)

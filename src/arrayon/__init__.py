@@ -15,42 +15,42 @@ if TYPE_CHECKING:
     from arrayon.api.simulation import simulate as simulate
     from arrayon.data.relational import RelationalArray as RelationalArray
     from arrayon.errors import ArrayonError as ArrayonError
-    from arrayon.models.boxes.model import CubicPartition as CubicPartition
-    from arrayon.models.boxes.model import Mondrian as Mondrian
-    from arrayon.models.clusters.model import InfiniteRelational as InfiniteRelational
-    from arrayon.models.clusters.model import LatentClass as LatentClass
-    from arrayon.models.factors import Eigenmodel as Eigenmodel
-    from arrayon.models.factors import Factorization as Factorization
-    from arrayon.models.factors import LatentDistance as LatentDistance
-    from arrayon.models.features import LatentAttribute as LatentAttribute
-    from arrayon.models.features import LatentFeature as LatentFeature
-    from arrayon.models.gp import GPLVM as GPLVM
-    from arrayon.models.gp import MatrixGP as MatrixGP
-    from arrayon.models.gp import RandomFunction as RandomFunction
+    from arrayon.models.blocks.boxes.model import CubicPartition as CubicPartition
+    from arrayon.models.blocks.boxes.model import Mondrian as Mondrian
+    from arrayon.models.blocks.clusters.model import InfiniteRelational as InfiniteRelational
+    from arrayon.models.blocks.clusters.model import LatentClass as LatentClass
+    from arrayon.models.latent.factors import Eigenmodel as Eigenmodel
+    from arrayon.models.latent.factors import Factorization as Factorization
+    from arrayon.models.latent.factors import LatentDistance as LatentDistance
+    from arrayon.models.latent.features import LatentAttribute as LatentAttribute
+    from arrayon.models.latent.features import LatentFeature as LatentFeature
+    from arrayon.models.latent.gp import GPLVM as GPLVM
+    from arrayon.models.latent.gp import MatrixGP as MatrixGP
+    from arrayon.models.latent.gp import RandomFunction as RandomFunction
     from arrayon.models.poisson.model import PoissonFactorization as PoissonFactorization
-    from arrayon.models.stack import Stack as Stack
     from arrayon.reading.construct import array as array
     from arrayon.reading.files import read as read
+    from arrayon.stacking.model import Stack as Stack
 
 _SUBMODULES = ("datasets", "partitions")
 _HOMES = {
     "ArrayonError": "errors",
-    "CubicPartition": "models.boxes.model",
-    "Eigenmodel": "models.factors",
-    "Factorization": "models.factors",
-    "GPLVM": "models.gp",
-    "InfiniteRelational": "models.clusters.model",
-    "LatentAttribute": "models.features",
-    "LatentClass": "models.clusters.model",
-    "LatentDistance": "models.factors",
-    "LatentFeature": "models.features",
-    "MatrixGP": "models.gp",
-    "Mondrian": "models.boxes.model",
+    "CubicPartition": "models.blocks.boxes.model",
+    "Eigenmodel": "models.latent.factors",
+    "Factorization": "models.latent.factors",
+    "GPLVM": "models.latent.gp",
+    "InfiniteRelational": "models.blocks.clusters.model",
+    "LatentAttribute": "models.latent.features",
+    "LatentClass": "models.blocks.clusters.model",
+    "LatentDistance": "models.latent.factors",
+    "LatentFeature": "models.latent.features",
+    "MatrixGP": "models.latent.gp",
+    "Mondrian": "models.blocks.boxes.model",
     "PoissonFactorization": "models.poisson.model",
     "Posterior": "api.posterior",
-    "RandomFunction": "models.gp",
+    "RandomFunction": "models.latent.gp",
     "RelationalArray": "data.relational",
-    "Stack": "models.stack",
+    "Stack": "stacking.model",
     "array": "reading.construct",
     "compare": "api.comparison",
     "fit": "api.fitting",

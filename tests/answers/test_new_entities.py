@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
-from examples import QUICK, every_cell, planted, values
+from examples import QUICK, every_cell, planted, relabelled, values
 
 import arrayon
-from arrayon.api import catalogue
+from arrayon.stacking.model import NAMED
 
 SHORT = QUICK | {"chains": 1, "warmup": 40, "draws": 12}
 
@@ -16,10 +14,10 @@ def shrunk(kind, shape, kept, layout):
     whole = planted(kind, shape, layout)
     inside = (whole.cells < kept).all(axis=1)
     labels = tuple(own[:size] for own, size in zip(whole.labels, kept, strict=True))
-    return whole, replace(whole, labels=labels, cells=whole.cells[inside], values=whole.values[inside])
+    return whole, relabelled(whole, labels=labels, cells=whole.cells[inside], values=whole.values[inside])
 
 
-CASES = [(name, "binary", (22, 22), (20, 20), "directed") for name in catalogue.NAMED] + [
+CASES = [(name, "binary", (22, 22), (20, 20), "directed") for name in NAMED] + [
     ("cubic", "real", (22, 22), (20, 20), "undirected"),
     ("irm", "count", (12, 14, 3), (10, 14, 2), "two-mode"),
     ("pmf", "real", (10, 12, 11), (10, 10, 9), "two-mode"),

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from examples import QUICK, every_cell, planted
+from examples import QUICK, every_cell, planted, relabelled
 
 import arrayon
-from arrayon.api import catalogue
 from arrayon.data import folds
 from arrayon.evaluation import scores
+from arrayon.models import catalogue
+from arrayon.stacking.model import NAMED
 
 KINDS = ("binary", "categorical", "count", "real")
-every_model = pytest.mark.parametrize("name", catalogue.NAMED)
+every_model = pytest.mark.parametrize("name", NAMED)
 
 
 def takes(name, data):
@@ -23,7 +24,7 @@ def takes(name, data):
 def suited(*arrays):
     return [
         pytest.param(name, data, id=f"{name}-{data.kind}-{'x'.join(map(str, data.shape))}-{number}")
-        for name in catalogue.NAMED
+        for name in NAMED
         for number, data in enumerate(arrays)
         if takes(name, data)
     ]
@@ -129,7 +130,7 @@ def test_cells_are_named_by_label(name):
     data = planted()
     names = pd.Index([f"n{11 - place}" for place in range(12)], dtype=object)
     numbered, named = (
-        arrayon.fit(each, name, **QUICK) for each in (data, replace(data, labels=(names, names)))
+        arrayon.fit(each, name, **QUICK) for each in (data, relabelled(data, labels=(names, names)))
     )
     assert named.predict([("n11", "n8")]) == numbered.predict([(0, 3)])
     with pytest.raises(arrayon.ArrayonError, match="'n12'"):

@@ -7,7 +7,10 @@ from examples import QUICK, every_cell, planted
 
 import arrayon
 from arrayon import ArrayonError
-from arrayon.api import comparison, plans
+from arrayon.api import comparison
+from arrayon.api.fitting import carry_out
+from arrayon.models.contract import Effort
+from arrayon.sampling.runner import Runner
 
 
 @pytest.mark.parametrize(
@@ -56,10 +59,10 @@ def test_a_fit_without_a_seed_records_the_one_it_drew():
     assert first.predict([(0, 1)]) == again.predict([(0, 1)])
 
 
-def test_draws_are_thinned_to_their_budget_before_sampling(monkeypatch):
+def test_draws_are_thinned_to_their_budget_before_sampling():
     data, model = planted(), arrayon.CubicPartition()
-    monkeypatch.setattr(plans, "MAX_DRAW_BYTES", 10 * model.draw_bytes(data))
-    traces = arrayon.fit(data, model, chains=2, warmup=0, draws=20, seed=0).traces
+    effort = Effort({"chains": 2, "warmup": 0, "draws": 20}, 0, most_bytes=10 * model.draw_bytes(data))
+    traces = carry_out(model.plan(data, effort), Runner(0), None).traces
     assert (len(traces), traces["iteration"].max()) == (10, 40)
 
 

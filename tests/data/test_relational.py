@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from examples import every_cell, planted
+from examples import built, every_cell, planted
 from hypothesis import given
 from hypothesis import strategies as st
 
 import arrayon
 from arrayon.data import folds
-from arrayon.data.relational import RelationalArray, numbered
+from arrayon.data.relational import numbered
 from arrayon.evaluation import scores
 
 arrays = st.builds(
@@ -42,7 +42,7 @@ def huge(**changes):
         "unlisted": "zero",
         "unobserved": [[1, 2, 3]],
     }
-    return RelationalArray(("a", "b", "c"), (labels,) * 3, **plain | changes)
+    return built(("a", "b", "c"), (labels,) * 3, **plain | changes)
 
 
 def test_a_huge_array_is_never_made_dense():

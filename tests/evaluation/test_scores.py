@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import arrayon
-from arrayon.evaluation import scores, splits
+from arrayon.data import splits
+from arrayon.evaluation import scores
 
 
 @given(st.integers(0, 1000))

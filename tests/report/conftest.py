@@ -3,8 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-
-from arrayon.data.relational import RelationalArray
+from examples import built
 
 AWKWARD = [
     "</script><script>window.ran=1</script>",
@@ -41,7 +40,7 @@ def planted():
             "categorical": np.where(high, 2, rng.integers(2, size=len(cells))),
         }
         names = labels or [f"n{k}" for k in range(max(shape))]
-        return RelationalArray(
+        return built(
             axes=axes or tuple("abcd"[: len(shape)]),
             labels=tuple(pd.Index(names[:size], dtype=object) for size in shape),
             cells=cells,
@@ -63,7 +62,7 @@ def sparse_graph():
         cells = np.unique(cells[cells[:, 0] < cells[:, 1]], axis=0)
         names = [pd.Index([f"n{k}" for k in range(count)], dtype=object) for count in (size, size, layers)]
         axes = ("head", "tail", "relation")
-        return RelationalArray(
+        return built(
             axes, tuple(names), cells, np.ones(len(cells)), "binary", "zero", shared=(0, 1), **options
         )
 

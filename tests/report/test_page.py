@@ -24,7 +24,7 @@ def quick_fit(data, model="irm"):
 def report(folder, data, model="irm", *, scored=False, **options):
     split = holdout(data, 0.2) if scored else None
     held = split and evaluate(quick_fit(split.train, model), split)
-    write_report(folder / "report.html", quick_fit(data, model), model, {"seed": 0}, held, **options)
+    write_report(folder / "report.html", quick_fit(data, model), {"seed": 0}, held, **options)
     return folder / "report.html"
 
 
@@ -150,9 +150,9 @@ def test_a_failure_leaves_the_old_report(planted, tmp_path):
     fit, path = quick_fit(planted("binary", (6, 6))), tmp_path / "report.html"
     path.write_text("old")
     with pytest.raises(KeyError):
-        write_report(path, fit, "irm", {}, HeldOut({}, {}, fit.data.cells, np.ones(1), np.ones(1), None))
+        write_report(path, fit, {}, HeldOut({}, {}, fit.data.cells, np.ones(1), np.ones(1), None))
     with pytest.raises(ArrayonError, match="no folder"):
-        write_report(tmp_path / "absent" / "report.html", fit, "irm", {})
+        write_report(tmp_path / "absent" / "report.html", fit, {})
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

@@ -5,9 +5,9 @@ import pytest
 from examples import QUICK, every_cell, in_new_process, planted
 
 import arrayon
-from arrayon.api import catalogue
 from arrayon.sampling import chain_file, checkpoint
 from arrayon.sampling.checkpoint import Checkpoints
+from arrayon.stacking.model import NAMED
 
 _RESUME = """
 import sys, numpy as np, arrayon
@@ -23,7 +23,7 @@ print(begun[0])
 """
 
 
-@pytest.mark.parametrize("name", catalogue.NAMED)
+@pytest.mark.parametrize("name", NAMED)
 def test_a_broken_off_fit_resumes_in_a_new_process_to_the_same_result(name, tmp_path, monkeypatch):
     data = planted()
     write = Checkpoints.write

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from arrayon.models.contract import Sampler, Schedule
+from arrayon.models.budget import Schedule
+from arrayon.models.contract import Task
+from arrayon.models.sampled import Sampler
 from arrayon.sampling import clock
-from arrayon.sampling.batch import Task
 from arrayon.sampling.runner import Runner
 
 SCHEDULE = Schedule(chains=4, warmup=10, draws=5, thin=2)

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import Region
 from arrayon.answers.sorted_boxes import SortedBoxes
 from arrayon.answers.tiling import anneal
 from arrayon.arrays import Cells, Floats, Ints, Rng
-from arrayon.likelihoods import conjugate
-from arrayon.likelihoods.blocks import BlockLikelihood, Ledger
-from arrayon.likelihoods.conjugate import BlockPrior
+from arrayon.families import conjugate
+from arrayon.families.conjugate import BlockPrior
+from arrayon.models.blocks.likelihood import BlockLikelihood, draw_natural
+from arrayon.models.blocks.tally import CellStatistics, statistics_of
+from arrayon.models.fit import Fit
 
 _MOST_PREDICTED = 1_500_000
 _PREDICTED_DRAWS = 32
@@ -23,30 +24,32 @@ _STEPS, _STEPS_A_BLOCK = 200_000, 10_000
 _FIRST_HEAT, _LAST_HEAT = 0.4, 0.02
 
 
-def search_boxes(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, most: int, rng: Rng) -> SortedBoxes:
+def search_boxes(
+    fit: Fit, likelihood: BlockLikelihood, observed: CellStatistics, most: int, rng: Rng
+) -> SortedBoxes:
     """From the fit's own orders, anneal the boxes and re-sort the entities in turn."""
-    ledger, found, prior = _target(fit, likelihood, observed, rng), _one_box(fit), likelihood.prior()
+    listed, found, prior = _target(fit, likelihood, observed, rng), _one_box(fit), likelihood.prior()
     rounds = int(
-        np.clip(_ROUND_CELLS // (len(ledger.cells) + sum(fit.data.shape)), _LEAST_ROUNDS, _MOST_ROUNDS)
+        np.clip(_ROUND_CELLS // (len(listed.cells) + sum(fit.data.shape)), _LEAST_ROUNDS, _MOST_ROUNDS)
     )
     steps = (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds
     prices = np.full(2, 0.5 * math.log(fit.data.n_observed + 1))
     for number, heat in enumerate([*np.geomspace(_FIRST_HEAT, _LAST_HEAT, rounds - 1), 0.0]):
         if number:
-            found = _resort(found, ledger, prior, rng)
-        if fit.numeric and number % 3 == 0:
-            tune(prior, found.statistics(observed), observed.levels, rng)
-        marks = _marks(found, ledger, rng)
-        table = _summed_area(found.grid_sums(ledger, marks))
+            found = _resort(found, listed, prior, rng)
+        if likelihood.family.value and number % 3 == 0:
+            tune(prior, found.statistics(observed), observed.repeats, rng)
+        marks = _marks(found, listed, rng)
+        table = _summed_area(found.grid_sums(listed, marks))
         found = found.with_spans(
             marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng)
         )
     return found
 
 
-def tune(prior: BlockPrior, statistics: Floats, levels: Floats, rng: Rng, steps: int = 50) -> None:
+def tune(prior: BlockPrior, statistics: Floats, repeats: Floats, rng: Rng, steps: int = 50) -> None:
     for _ in range(steps):
-        conjugate.update_hyperparameters(prior, statistics, levels, rng)
+        conjugate.update_hyperparameters(prior, statistics, repeats, rng)
 
 
 def _one_box(fit: Fit) -> SortedBoxes:
@@ -57,41 +60,39 @@ def _one_box(fit: Fit) -> SortedBoxes:
     return SortedBoxes(tuple(orders), np.array([[[0] * data.ndim, data.shape]]), tied)
 
 
-def _target(fit: Fit, likelihood: BlockLikelihood, observed: Ledger, rng: Rng) -> Ledger:
+def _target(fit: Fit, likelihood: BlockLikelihood, observed: CellStatistics, rng: Rng) -> CellStatistics:
     """What the boxes should describe: the predictions if they are few, for they are less noisy than data."""
     data = fit.data
-    if data.volume * (1 if data.kind == "binary" else 2 * likelihood.width) > _MOST_PREDICTED:
+    if data.volume * (1 if data.family.is_link else 2 * likelihood.width) > _MOST_PREDICTED:
         return observed
     cells = np.concatenate(list(Region.of(data).chunks()))
-    entries = _expected_statistics(fit, likelihood, cells, rng)
+    entries = _expected_statistics(fit, cells, rng)
     if not data.self_loops:
         entries[data.are_loops(cells)] = 0
     entries[:, 0] -= 1
     # Most cells of a sparse array expect next to nothing. A sample of those, scaled up, stands for them all.
     chance = np.minimum(np.abs(entries).sum(axis=1) / _FAINT, 1)
     kept = rng.random(len(cells)) < chance
-    return Ledger(1.0, cells[kept], entries[kept] / chance[kept, None], observed.levels)
+    return CellStatistics(1.0, cells[kept], entries[kept] / chance[kept, None], observed.repeats)
 
 
-def _expected_statistics(fit: Fit, likelihood: BlockLikelihood, cells: Cells, rng: Rng) -> Floats:
-    if fit.numeric:
+def _expected_statistics(fit: Fit, cells: Cells, rng: Rng) -> Floats:
+    if not fit.family.finite:
         parts = [
             (share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts
         ]
-        terms = (share * likelihood.statistics(row) / len(rows) for share, rows in parts for row in rows)
+        terms = (share * statistics_of(fit.family, row) / len(rows) for share, rows in parts for row in rows)
         return np.asarray(sum(terms))
     # Local evidence is left out: it is about single cells, not blocks.
     mean = np.asarray(sum(share * part.thinned(_PREDICTED_DRAWS).mean(cells) for share, part in fit.parts))
     return np.column_stack([np.ones(len(cells)), mean if mean.ndim == 1 else mean[:, 1:]])
 
 
-def _resort(found: SortedBoxes, ledger: Ledger, prior: BlockPrior, rng: Rng) -> SortedBoxes:
+def _resort(found: SortedBoxes, listed: CellStatistics, prior: BlockPrior, rng: Rng) -> SortedBoxes:
     for axis in range(len(found.orders)):
         if axis == min(found.twins(axis)) and len(found.walls[axis]) > 2:
-            statistics = _possible(found.statistics(ledger), prior)
-            natural = np.empty_like(statistics)
-            conjugate.draw_natural(prior, statistics, rng, natural)
-            found = found.resorted(ledger, natural, axis, rng)
+            natural = draw_natural(prior, _possible(found.statistics(listed), prior), rng)
+            found = found.resorted(listed, natural, axis, rng)
     return found
 
 
@@ -101,11 +102,11 @@ def _possible(statistics: Floats, prior: BlockPrior) -> Floats:
     return statistics
 
 
-def _marks(found: SortedBoxes, ledger: Ledger, rng: Rng) -> list[Ints]:
+def _marks(found: SortedBoxes, listed: CellStatistics, rng: Rng) -> list[Ints]:
     """Where walls may stand in this round: anywhere on a short axis, at random places on a long one."""
     marks: list[Ints] = []
     sizes = [len(order) for order in found.orders]
-    limit = _longest_side(sizes, _TABLE_NUMBERS // ledger.entries.shape[1])
+    limit = _longest_side(sizes, _TABLE_NUMBERS // listed.entries.shape[1])
     for axis, (order, walls) in enumerate(zip(found.orders, found.walls, strict=True)):
         if len(order) <= limit:
             marks.append(np.arange(len(order) + 1))
@@ -114,7 +115,7 @@ def _marks(found: SortedBoxes, ledger: Ledger, rng: Rng) -> list[Ints]:
         else:
             # Half go where the listed cells are, so that a few hubs can have a block.
             spare = max(limit + 1 - len(walls), 0)
-            busy = rng.choice(ledger.cells[:, axis], spare // 2 if len(ledger.cells) else 0)
+            busy = rng.choice(listed.cells[:, axis], spare // 2 if len(listed.cells) else 0)
             anywhere = rng.integers(len(order), size=spare - len(busy))
             marks.append(np.unique(np.concatenate([walls, np.flatnonzero(np.isin(order, busy)), anywhere])))
     return marks

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import Region, best_cells
 from arrayon.arrays import Bools, Cells, Floats, Rng
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
+from arrayon.models.fit import Fit
 
 _BROOD = 100_000
 _GENERATIONS = 5

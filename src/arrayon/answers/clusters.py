@@ -1,7 +1,5 @@
 """A group for each entity, and how sure that is, from which entities the draws put together."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
@@ -9,11 +7,11 @@ from scipy.cluster.vq import vq
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.models.clusters.model import ClusterModel
+from arrayon.models.blocks.clusters.model import ClusterModel
+from arrayon.models.fit import Fit, SampledFit
 
 _MOST_DRAWS = 40
 _LEAST_DRAWS = 4
@@ -68,20 +66,20 @@ def _kept_company(central: Ints, grouping: Ints) -> Floats:
     return np.where(company > 0, (_overlaps(central, grouping) - 1) / np.maximum(company, 1), alone)
 
 
-def _profiles(part: Fit, axis: int, rng: Rng) -> Floats:
+def _profiles(part: SampledFit, axis: int, rng: Rng) -> Floats:
     """`(draws, entities, features)`: what each draw predicts for each entity in the same few cells."""
     data, size = part.data, part.data.shape[axis]
-    affordable = _MOST_PREDICTIONS // (size * max(1, len(data.categories)))
+    affordable = _MOST_PREDICTIONS // (size * max(1, data.family.n_chances))
     draws = part.thinned(int(np.clip(affordable // (4 * _LEAST_CONTEXTS), _LEAST_DRAWS, _MOST_DRAWS))).draws
     count = int(np.clip(affordable // len(draws), _LEAST_CONTEXTS, _MOST_CONTEXTS))
-    contexts, singles = _contexts(data, axis, count, rng), [replace(part, draws=[draw]) for draw in draws]
+    contexts = _contexts(data, axis, count, rng)
     pieces = []
     for entities in np.array_split(np.arange(size, dtype=np.int32), 1 + size * count // CHUNK_CELLS):
         cells = np.where(contexts < 0, entities[:, None, None], contexts)
         asked = data.canonical(cells)
-        means = [single.model.expect(data, single.draws, asked) for single in singles]
-        pieces.append(_even_noise(data, np.reshape(means, (len(draws), len(entities), -1))))
-    return np.concatenate(pieces, axis=1)
+        means = [part.model.expect(data, [draw], asked) for draw in draws]
+        pieces.append(data.family.stabilised(np.reshape(means, (len(draws), len(entities), -1))))
+    return np.concatenate(pieces, axis=1, dtype=np.float32)
 
 
 def _contexts(data: RelationalArray, axis: int, count: int, rng: Rng) -> Cells:
@@ -92,13 +90,6 @@ def _contexts(data: RelationalArray, axis: int, count: int, rng: Rng) -> Cells:
         contexts = data.cells[rng.integers(len(data.cells), size=count)]
     contexts[np.arange(count), rng.choice(ends, count)] = -1
     return np.unique(contexts, axis=0)
-
-
-def _even_noise(data: RelationalArray, means: Floats) -> Floats:
-    """On a scale where a difference counts about the same at any level."""
-    if data.kind == "real":
-        return (means / (np.abs(data.values).max(initial=0) or 1)).astype(np.float32)
-    return (np.log1p(means) if data.kind == "count" else np.sqrt(means)).astype(np.float32)
 
 
 def _group_profiles(profiles: Floats, rng: Rng) -> list[Ints]:

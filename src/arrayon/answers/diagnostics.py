@@ -1,21 +1,19 @@
 """Whether a fit has sampled enough, judged on quantities that do not depend on labelling."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from arrayon.answers.predictions import BOOKKEEPING, Fit
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.laws import Law
+from arrayon.families.laws import Law
+from arrayon.models.catalogue import name_of
+from arrayon.models.fit import BOOKKEEPING, Fit, SampledFit
 
 if TYPE_CHECKING:
     from xarray import DataTree
-
-type Namer = Callable[[Any], str]
 
 STABLE_NOISE = 0.05
 """The most of a prediction's squared error that may be due to sampling."""
@@ -26,11 +24,7 @@ _MOST_MIXING = 50
 _TRACES = ("log_likelihood", "blocks")
 
 
-def class_name(model: Any) -> str:
-    return type(model).__name__
-
-
-def diagnostics(fit: Fit, name_of: Namer = class_name) -> pd.DataFrame:
+def diagnostics(fit: Fit) -> pd.DataFrame:
     """A row for each `model` and `quantity`, with its `mean`, `sd`, `ess_bulk` and `r_hat`.
 
     `attrs` holds the `noise` of the pooled predictions, whether they are `stable`, and a `verdict` in words.
@@ -46,7 +40,7 @@ def diagnostics(fit: Fit, name_of: Namer = class_name) -> pd.DataFrame:
     return table
 
 
-def to_datatree(fit: Fit, name_of: Namer = class_name) -> DataTree:
+def to_datatree(fit: Fit) -> DataTree:
     """The traces and some cells' predictions by chain and draw. A stack's heaviest member is `posterior`."""
     import xarray as xr
 
@@ -72,7 +66,7 @@ def _watched(data: RelationalArray) -> Cells:
     return data.distinct(cells if data.self_loops else cells[~data.are_loops(cells)])[0]
 
 
-def _by_chain(part: Fit) -> Ints:
+def _by_chain(part: SampledFit) -> Ints:
     """The draws' numbers, a row a chain. Chains that ran against a clock are thinned to one length."""
     chains = defaultdict(list)
     for number, draw in enumerate(part.draws):
@@ -83,7 +77,7 @@ def _by_chain(part: Fit) -> Ints:
     return np.array([chain[np.linspace(0, len(chain) - 1, length).round().astype(int)] for chain in kept])
 
 
-def _numbers(part: Fit, law: Law) -> dict[str, Floats]:
+def _numbers(part: SampledFit, law: Law) -> dict[str, Floats]:
     """Each trace and the cells' predictions, with chain and draw as the first axes."""
     numbers = {str(name): trace.to_numpy() for name, trace in part.traces.drop(columns=BOOKKEEPING).items()}
     means = law.mean()
@@ -113,22 +107,22 @@ def _sampling_noise(fit: Fit, laws: list[Law]) -> float:
     """The variance of the pooled means from one seed to the next, over that of the values around them."""
     if all(len(_by_chain(part)) == 1 for _, part in fit.parts):
         return np.nan
-    wobble: Any = 0.0
+    sampling_variance: Any = 0.0
     spread: Any = 0.0
     for (share, part), law in zip(fit.parts, laws, strict=True):
         chains = _by_chain(part)
         if len(chains) == 1:  # beside members that have several, its two halves will do
             chains = np.array([chains[0, : (chains.size + 1) // 2], chains[0, chains.size // 2 :]])
         means = law.mean()
-        wobble += share**2 * means[chains].mean(axis=1).var(axis=0, ddof=1) / len(chains)
-        if fit.numeric:
+        sampling_variance += share**2 * means[chains].mean(axis=1).var(axis=0, ddof=1) / len(chains)
+        if fit.family.ordered:
             rng = np.random.default_rng(0)
             spread += share * np.concatenate([law.sample(rng) for _ in range(8)]).var(axis=0)
         else:
             spread += share * means.mean(axis=0) * (1 - means.mean(axis=0))
-    if fit.numeric:  # cell by cell, or the largest values would decide alone
-        return float(np.mean(wobble[spread > 0] / spread[spread > 0])) if spread.any() else 0.0
-    return float(wobble.sum() / max(spread.sum(), 1e-12))
+    if fit.family.ordered:  # cell by cell, or the largest values would decide alone
+        return float(np.mean(sampling_variance[spread > 0] / spread[spread > 0])) if spread.any() else 0.0
+    return float(sampling_variance.sum() / max(spread.sum(), 1e-12))
 
 
 def _verdict(noise: float, table: pd.DataFrame) -> str:

@@ -1,14 +1,13 @@
 """A fit that also knows new entities, from their cells and with all else held as it was."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from arrayon.answers.predictions import Fit
 from arrayon.arrays import Cells, Rng
 from arrayon.data.relational import RelationalArray, Unlisted
-from arrayon.models.newcomers import Arrivals
+from arrayon.models.fit import Fit, SampledFit
+from arrayon.models.newcomers import NewCells
 from arrayon.reading.arrivals import add_entities, cells_of_new_entities
 from arrayon.threads import one_blas_thread
 
@@ -17,24 +16,23 @@ _CELLS_FOR_ALL_ANCHORS = 20_000
 
 
 def extend(fit: Fit, cells: Any, values: Any = None, unlisted: Unlisted | None = None) -> Fit:
-    grown = add_entities(fit.data, cells, values, unlisted)
+    grown = add_entities(fit.data, cells, values, unlisted).under(fit.family)
+    rng = np.random.default_rng(0)
     new = cells_of_new_entities(fit.data, grown)
     with one_blas_thread():
-        return _extended(fit, grown, new, np.random.default_rng(0))
+        return fit.with_parts(lambda part: _extended(part, grown, new, rng))
 
 
-def _extended(fit: Fit, grown: RelationalArray, new: Cells, rng: Rng) -> Fit:
-    if fit.members:
-        return replace(fit, data=grown, members=tuple(_extended(own, grown, new, rng) for own in fit.members))
-    arrivals = Arrivals(fit.data, grown, new, grown.values_at(new))
-    each = len(new) // max(arrivals.count(axis) for axis in range(grown.ndim))
+def _extended(fit: SampledFit, grown: RelationalArray, new: Cells, rng: Rng) -> SampledFit:
+    new_cells = NewCells(fit.data, grown, new, grown.values_at(new))
+    each = len(new) // max(new_cells.count(axis) for axis in range(grown.ndim))
     # What an entity is like changes little along a chain, so neighbouring draws share the answer.
     anchors = fit.thinned(
         int(np.clip(_CELLS_FOR_ALL_ANCHORS // (1 + each), _LEAST_ANCHORS, _MOST_ANCHORS))
     ).draws
-    kin = [fit.model.find_kin(arrivals, draw, rng) for draw in anchors]
+    blends = [fit.model.blend_newcomers(new_cells, draw, rng) for draw in anchors]
     draws = [
-        fit.model.grow(fit.data, draw, kin[number * len(kin) // len(fit.draws)])
+        fit.model.grow(fit.data, draw, blends[number * len(blends) // len(fit.draws)])
         for number, draw in enumerate(fit.draws)
     ]
-    return Fit(fit.model, grown, draws)
+    return SampledFit(fit.model, grown, draws)

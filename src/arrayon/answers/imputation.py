@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS, Region
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
+from arrayon.models.fit import Fit
 from arrayon.reading.labels import text_index
 
 MAX_IMPUTED_CELLS = 50_000_000
@@ -23,7 +23,7 @@ def impute(fit: Fit, layout: str | None = None) -> Any:
     gaps = np.flatnonzero(np.isnan(values))
     for rows in np.array_split(gaps, 1 + len(gaps) // CHUNK_CELLS):
         mean = fit.mean(cells[rows])
-        values[rows] = mean.argmax(axis=1) if data.categories else mean
+        values[rows] = data.family.best_guess(mean)
     if layout == "long":
         imputed = np.isin(np.arange(len(cells)), gaps)
         return cell_table(data, cells, {"value": _as_given(data, values), "imputed": imputed})

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS
 from arrayon.arrays import Cells, Floats, Ints
-from arrayon.likelihoods import laws
+from arrayon.families import laws
+from arrayon.models.fit import Fit, Predictor
 
 OTHER_UNKNOWN = -2
 """In a cell, a new label is -1. A second one on the shared axes is this, unless the cell is a loop."""
@@ -18,12 +18,10 @@ _DRAWS_A_STAND_IN = 8
 
 
 @dataclass(frozen=True, eq=False)
-class PopulationFit(Fit):
-    """Answers for its one member, with known entities standing in for the unknown."""
+class Population(Predictor):
+    """Answers for a fit, with known entities standing in for the unknown."""
 
-    @classmethod
-    def of(cls, fit: Fit) -> PopulationFit:
-        return cls(fit.model, fit.data, fit.draws, (fit,))
+    fit: Fit
 
     def mean(self, cells: Cells) -> Floats:
         distinct, rows = np.unique(cells, axis=0, return_inverse=True)
@@ -32,18 +30,18 @@ class PopulationFit(Fit):
             asked = list(self._with_stand_ins(some, _STAND_INS))
             # Without a stack's local evidence, which would be the stand-in's own.
             found = np.asarray(
-                sum(share * part.mean(np.concatenate(asked)) for share, part in self.members[0].parts)
+                sum(share * part.mean(np.concatenate(asked)) for share, part in self.fit.parts)
             )
             means.append(found.reshape(len(asked), len(some), *found.shape[1:]).mean(axis=0))
         return np.concatenate(means)[rows.ravel()]
 
     def law(self, cells: Cells) -> laws.Law:
-        few = self.members[0].thinned(_DRAWS_A_STAND_IN)
+        few = self.fit.thinned(_DRAWS_A_STAND_IN)
         return laws.Stacked([few.law(asked) for asked in self._with_stand_ins(cells, _STAND_INS_FOR_LAWS)])
 
     @property
     def n_laws(self) -> int:
-        return _STAND_INS_FOR_LAWS * self.members[0].thinned(_DRAWS_A_STAND_IN).n_laws
+        return _STAND_INS_FOR_LAWS * self.fit.thinned(_DRAWS_A_STAND_IN).n_laws
 
     def _with_stand_ins(self, cells: Cells, count: int) -> Iterator[Cells]:
         data = self.data

@@ -1,6 +1,6 @@
 """Boxes on sorted axes: their statistics, and the re-sorting of entities between them.
 
-Everything costs time in proportion to a ledger's cells, the entities and a bounded grid.
+Everything costs time in proportion to the listed cells, the entities and a bounded grid.
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from arrayon.arrays import Cells, Floats, Ints, Rng
-from arrayon.likelihoods.blocks import Ledger
+from arrayon.models.blocks.tally import CellStatistics
 
 _BATCH_SCORES = 4_000_000
 
@@ -53,28 +53,24 @@ class SortedBoxes:
     def locate(self, cells: Cells) -> Ints:
         return self.owners.ravel()[self._places(cells, self.walls)]
 
-    def statistics(self, ledger: Ledger) -> Floats:
+    def statistics(self, listed: CellStatistics) -> Floats:
         """The sums of each block."""
-        grid = self.grid_sums(ledger, self.walls).reshape(self.owners.size, -1)
-        return _sum_by(self.owners.ravel(), grid, len(self.boxes))
+        volumes = np.bincount(self.owners.ravel(), self._volumes(self.walls).ravel(), len(self.boxes))
+        return listed.tally(self.locate(listed.cells), volumes)
 
-    def grid_sums(self, ledger: Ledger, marks: Sequence[Ints]) -> Floats:
+    def grid_sums(self, listed: CellStatistics, marks: Sequence[Ints]) -> Floats:
         """The statistics between any marks, along a last axis."""
-        shape = [len(own) - 1 for own in marks]
-        sums = _sum_by(self._places(ledger.cells, marks), ledger.entries, math.prod(shape)).reshape(
-            *shape, -1
-        )
-        sums[..., 0] += ledger.background * self._volumes(marks)
-        return sums
+        volumes = self._volumes(marks)
+        return listed.tally(self._places(listed.cells, marks), volumes).reshape(*volumes.shape, -1)
 
-    def resorted(self, ledger: Ledger, natural: Floats, axis: int, rng: Rng) -> Self:
+    def resorted(self, listed: CellStatistics, natural: Floats, axis: int, rng: Rng) -> Self:
         """Move each entity of an axis to its best interval, given each block's natural parameters.
 
         Entities that end up together keep their order. Tied entities change one another's cells, so a random
         half stay where they are.
         """
         order, current = self.orders[axis], self._intervals(axis, self.walls[axis])
-        chosen = self._best_intervals(ledger, natural, axis)
+        chosen = self._best_intervals(listed, natural, axis)
         if axis in self.tied:
             chosen = np.where(rng.random(len(order)) < 0.5, chosen, current)
         orders, marks = list(self.orders), list(self.walls)
@@ -83,34 +79,34 @@ class SortedBoxes:
             marks[twin] = np.append(0, np.bincount(chosen, minlength=len(self.walls[axis]) - 1).cumsum())
         return replace(self.with_spans(marks, self.on_grid(self.walls)), orders=tuple(orders))
 
-    def _best_intervals(self, ledger: Ledger, natural: Floats, axis: int) -> Ints:
+    def _best_intervals(self, listed: CellStatistics, natural: Floats, axis: int) -> Ints:
         sizes = [np.diff(walls).astype(float) for walls in self.walls]
         others = reduce(np.multiply.outer, sizes[:axis] + sizes[axis + 1 :]).ravel()
         weights = natural[np.moveaxis(self._both_ways(), axis, -1).reshape(len(others), -1)]
         # A large interval is the likelier home of an entity with little data.
-        common = ledger.background * others @ weights[..., 0] + np.log(sizes[axis])
-        rows, step = self._entity_sums(ledger, axis), max(1, _BATCH_SCORES // len(common))
+        common = listed.background * others @ weights[..., 0] + np.log(sizes[axis])
+        rows, step = self._entity_sums(listed, axis), max(1, _BATCH_SCORES // len(common))
         weights = weights.transpose(2, 0, 1).reshape(-1, len(common))
         starts = range(0, rows.shape[0], step)
         return np.concatenate(
             [(rows[start : start + step] @ weights + common).argmax(axis=1) for start in starts]
         )
 
-    def _entity_sums(self, ledger: Ledger, axis: int) -> sparse.csr_array:
+    def _entity_sums(self, listed: CellStatistics, axis: int) -> sparse.csr_array:
         """A row an entity, and a column for each statistic in each place of the other axes' grid."""
         shape = self.owners.shape[:axis] + self.owners.shape[axis + 1 :]
-        cell, statistic = np.nonzero(ledger.entries)
+        cell, statistic = np.nonzero(listed.entries)
         size, intervals = math.prod(shape), [self._intervals(*pair) for pair in enumerate(self.walls)]
         entities, columns = [], []
         for end in self.twins(axis):
             source = [axis if other == end else other for other in range(len(intervals)) if other != axis]
             places = np.ravel_multi_index(
-                [intervals[other][ledger.cells[:, other]] for other in source], shape
+                [intervals[other][listed.cells[:, other]] for other in source], shape
             )
-            entities.append(ledger.cells[cell, end])
+            entities.append(listed.cells[cell, end])
             columns.append(statistic * size + places[cell])
-        values = np.tile(ledger.entries[cell, statistic], len(entities))
-        extent = len(self.orders[axis]), size * ledger.entries.shape[1]
+        values = np.tile(listed.entries[cell, statistic], len(entities))
+        extent = len(self.orders[axis]), size * listed.entries.shape[1]
         return sparse.csr_array((values, (np.concatenate(entities), np.concatenate(columns))), extent)
 
     def _both_ways(self) -> Ints:
@@ -144,7 +140,3 @@ class SortedBoxes:
         places, (first, second) = np.indices(volumes.shape, sparse=True), sorted(self.tied)
         on_diagonal = (places[first] == places[second]) * (sizes[first] + 1) / (2 * sizes[first])
         return volumes * ((places[first] < places[second]) + on_diagonal)
-
-
-def _sum_by(groups: Ints, rows: Floats, count: int) -> Floats:
-    return np.stack([np.bincount(groups, column, count) for column in rows.T], axis=1, dtype=float)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from arrayon.answers.candidates import search_cells
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import Region, Where, best_cells, cell_keys, top_rows
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data import network
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
+from arrayon.models.fit import Fit
 from arrayon.reading.lookup import find_cells
 
 MOST_TRIED_CELLS = 2_000_000
@@ -39,7 +39,10 @@ def suggest(fit: Fit, k: int = 20, where: Where = None, exclude: Any = None) -> 
         paths = Network(data).paths(cells)
         nearness = paths[:, network.LINKED] + paths[:, network.RESOURCES] + paths[:, network.THREE_STEPS]
         cells = cells[top_rows(np.array([keys[0], nearness, keys[1]]), k)]
-    table = cell_table(data, cells[:k], _columns(fit, cells[:k]))
+    cells = cells[:k]
+    table = cell_table(
+        data, cells, {"status": data.status(cells), **fit.family.link_strength(fit.mean(cells))}
+    )
     table.attrs["approximate"] = approximate
     return table
 
@@ -59,20 +62,6 @@ def _scorer(fit: Fit) -> Callable[[Cells], Floats]:
 
     def score(cells: Cells) -> Floats:
         busy = sum(own[cells[:, axis]] for axis, own in enumerate(degrees))
-        mean = fit.mean(cells)
-        return np.array([busy, _chances_of_links(data, mean).max(axis=1) if data.categories else mean])
+        return np.array([busy, fit.family.link_strength(fit.mean(cells))["mean"]])
 
     return score
-
-
-def _chances_of_links(data: RelationalArray, chances: Floats) -> Floats:
-    return chances * (np.arange(len(data.categories)) != data.no_link)
-
-
-def _columns(fit: Fit, cells: Cells) -> dict[str, Any]:
-    data, mean = fit.data, fit.mean(cells)
-    if not data.categories:
-        return {"status": data.status(cells), "mean": mean}
-    chances = _chances_of_links(data, mean)
-    likeliest = np.array(data.categories, object)[chances.argmax(axis=1)]
-    return {"status": data.status(cells), "likeliest": likeliest, "mean": chances.max(axis=1)}

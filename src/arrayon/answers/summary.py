@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from arrayon.answers.box_search import search_boxes, tune
-from arrayon.answers.predictions import Fit
 from arrayon.answers.sorted_boxes import SortedBoxes
 from arrayon.answers.tables import labelled_table
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods import conjugate
-from arrayon.likelihoods.blocks import BlockLikelihood, Ledger
-from arrayon.models.blockwise import record_blocks
+from arrayon.families import conjugate
+from arrayon.models.blocks.likelihood import BlockLikelihood, draw_natural
+from arrayon.models.blocks.model import record_blocks
+from arrayon.models.blocks.single import SingleBlock
+from arrayon.models.blocks.tally import CellStatistics
 from arrayon.models.contract import Draw
-from arrayon.models.single_block import SingleBlock
+from arrayon.models.fit import Fit, SampledFit
 
 MAX_BLOCKS = 1000
 _DRAWS = 40
@@ -50,8 +51,8 @@ class GivenBlocks(SingleBlock):
 
 def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
     """At most `max_blocks` boxes that hold every cell once, most telling first."""
-    data, likelihood, rng = fit.data, BlockLikelihood.of(fit.data), np.random.default_rng(0)
-    observed = likelihood.ledger(data)
+    data, likelihood, rng = fit.data, BlockLikelihood(fit.data.family), np.random.default_rng(0)
+    observed = CellStatistics.of(data)
     found = search_boxes(fit, likelihood, observed, max_blocks, rng)
     draws = _draws(likelihood, found.statistics(observed), observed, rng)
     columns = _figures(data, likelihood, draws, rng)
@@ -64,14 +65,14 @@ def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
     ]
     table = labelled_table(data, members, {name: column[rows] for name, column in columns.items()})
     table = table.rename_axis("block_" if "block" in table else "block")
-    return Summary(found.orders, found.boxes[rows], table, Fit(GivenBlocks(found), data, draws))
+    return Summary(found.orders, found.boxes[rows], table, SampledFit(GivenBlocks(found), data, draws))
 
 
-def _draws(likelihood: BlockLikelihood, statistics: Floats, observed: Ledger, rng: Rng) -> list[Draw]:
+def _draws(likelihood: BlockLikelihood, statistics: Floats, observed: CellStatistics, rng: Rng) -> list[Draw]:
     prior, draws = likelihood.prior(), []
     for number in range(_DRAWS):
-        tune(prior, statistics, observed.levels, rng, steps=3 if number else 200)
-        draws.append(record_blocks(prior, statistics, observed.levels))
+        tune(prior, statistics, observed.repeats, rng, steps=3 if number else 200)
+        draws.append(record_blocks(prior, statistics, observed.repeats))
     return draws
 
 
@@ -79,24 +80,23 @@ def _figures(
     data: RelationalArray, likelihood: BlockLikelihood, draws: list[Draw], rng: Rng
 ) -> dict[str, Any]:
     statistics, priors = draws[0]["statistics"], [likelihood.prior(draw["hyper"]) for draw in draws]
-    mean = np.mean([likelihood.means(prior, statistics) for prior in priors], axis=0)
+    mean = data.family.predicted(np.mean([likelihood.means(prior, statistics) for prior in priors], axis=0))
     sampled = [likelihood.draw_parameters(prior, statistics, rng) for prior in priors * _PARAMETERS_A_DRAW]
-    low, high = np.quantile(likelihood.law(sampled).mean(), _INTERVAL, axis=0)
+    low, high = np.quantile(data.family.predicted(likelihood.law(sampled).mean()), _INTERVAL, axis=0)
     # A block that is all zeros has a mean above nearly every draw of it.
     figures = {"mean": mean, "mean_low": np.minimum(low, mean), "mean_high": np.maximum(high, mean)}
-    if data.categories:
+    if mean.ndim == 2:
         likeliest = mean.argmax(axis=1)
         figures = {name: figure[np.arange(len(mean)), likeliest] for name, figure in figures.items()}
-        figures = {"likeliest": np.array(data.categories, object)[likeliest], **figures}
-    explained = _explained(likelihood, priors[-1], statistics)
+        figures = {"likeliest": data.family.shown(likeliest), **figures}
+    explained = _explained(priors[-1], statistics)
     return {"cells": statistics[:, 0].round().astype(np.int64), **figures, "explained": explained}
 
 
-def _explained(likelihood: BlockLikelihood, prior: conjugate.BlockPrior, statistics: Floats) -> Floats:
+def _explained(prior: conjugate.BlockPrior, statistics: Floats) -> Floats:
     """Each block's share of what all the blocks gain, in log probability, over one block for everything."""
     whole, rng = statistics.sum(axis=0, keepdims=True), np.random.default_rng(0)
-    natural = np.empty((_DRAWS, likelihood.width))
-    conjugate.draw_natural(prior, whole.repeat(_DRAWS, axis=0), rng, natural)
+    natural = draw_natural(prior, whole.repeat(_DRAWS, axis=0), rng)
     own = np.array([conjugate.log_marginal(prior, row) for row in statistics])
     gains = np.maximum(own - statistics @ natural.mean(axis=0), 0) * (len(statistics) > 1)
     return gains / (gains.sum() or 1)

@@ -8,21 +8,20 @@ bends to meet. So those are judged by short fits that really lack them, unless t
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from arrayon.answers.predictions import Fit
 from arrayon.answers.selection import CHUNK_CELLS, Region, Where, best_cells
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Cells, Floats
 from arrayon.data import folds
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.laws import NumericLaw
-from arrayon.models.contract import Schedule
-from arrayon.sampling.batch import Task
+from arrayon.models.budget import Schedule
+from arrayon.models.contract import Task
+from arrayon.models.fit import Fit, SampledFit
 from arrayon.sampling.pace import Pace
 from arrayon.sampling.runner import Runner
 
@@ -40,18 +39,17 @@ def surprises(fit: Fit, k: int = 20, where: Where = None) -> pd.DataFrame:
     data = fit.data
     chunks = _stated_cells(data, Region.of(data, where))
     stated = data.n_observed if data.zeros_given else len(data.cells)
-    if fit.numeric and _FOLDS <= stated <= MOST_REFITTED_CELLS:
+    if not fit.family.finite and _FOLDS <= stated <= MOST_REFITTED_CELLS:
         judge: _Judge = _Refits(fit)
     else:
         judge, quick = _Judge(fit), _Judge(fit.thinned(_SCREEN_DRAWS))
         chunks = iter([best_cells(data, chunks, quick.oddness, 4 * k + _SPARE_FINALISTS)[0]])
     cells, keys = best_cells(data, chunks, judge.oddness, k)
-    observed, expected = data.values_at(cells), judge.verdicts(cells)[0]
-    if data.categories:
-        names = np.array(data.categories, object)
-        observed, expected = names[observed.astype(int)], names[expected.argmax(axis=1)]
-    elif data.kind != "real":
-        observed = observed.astype(np.int64)
+    observed, expected = (
+        fit.family.shown(data.values_at(cells)),
+        fit.family.best_guess(judge.verdicts(cells)[0]),
+    )
+    expected = fit.family.shown(expected) if data.categories else expected
     return cell_table(data, cells, {"observed": observed, "expected": expected, "probability": -keys[-1]})
 
 
@@ -77,13 +75,12 @@ class _Judge:
         fit, values = self.fit, self.fit.data.values_at(cells)
         parts = [self.figures(place, cells, values) for place in range(len(fit.parts))]
         mean = fit.combine(cells, [part[0] for part in parts])
-        if not fit.numeric:
-            chances = mean if mean.ndim == 2 else np.column_stack([1 - mean, mean])
-            chance = chances[np.arange(len(cells)), values.astype(np.intp)]
+        if fit.family.finite:
+            chance = np.exp(fit.log_predictive(cells, values, mean))
             return mean, chance, chance
         shares = [share for share, _ in fit.parts]
         density, below = np.tensordot(shares, [part[1:] for part in parts], axes=1)
-        above = 1 - below + density * fit.data.has_mass(values)
+        above = 1 - below + density * fit.family.has_mass(values)
         return mean, density, np.clip(2 * np.minimum(below, above), 0, 1)
 
     def figures(self, place: int, cells: Cells, values: Floats) -> list[Floats]:
@@ -112,7 +109,8 @@ class _Refits(_Judge):
         sampled = runner.run(tasks)
         runner.raise_if_interrupted()
         self.refits = {
-            task.key: Fit(task.model, task.data, draws) for task, draws in zip(tasks, sampled, strict=True)
+            task.key: SampledFit(task.model, task.data, draws)
+            for task, draws in zip(tasks, sampled, strict=True)
         }
 
     def figures(self, place: int, cells: Cells, values: Floats) -> list[Floats]:
@@ -123,14 +121,14 @@ class _Refits(_Judge):
         return list(found)
 
 
-def _one_chain(part: Fit) -> Schedule:
+def _one_chain(part: SampledFit) -> Schedule:
     """No longer than the fit's own, so that a quick fit has quick answers."""
     schedule = part.model.schedule(part.data)
     share = min(1.0, max(draw["iteration"] for draw in part.draws) / Pace(schedule).length)
     return Schedule(1, round(share * schedule.warmup), math.ceil(share * schedule.draws), schedule.thin)
 
 
-def _averages(part: Fit, cells: Cells, values: Floats, has_seen: bool) -> list[Floats]:
+def _averages(part: SampledFit, cells: Cells, values: Floats, has_seen: bool) -> list[Floats]:
     """The mean, and for counts and real values the density and the distribution function."""
     batches = []
     for rows, law in part.laws(cells):
@@ -139,8 +137,8 @@ def _averages(part: Fit, cells: Cells, values: Floats, has_seen: bool) -> list[F
             _weights_without(log_density) if has_seen else np.full(log_density.shape, 1 / len(log_density))
         )
         figures: list[Any] = [law.mean()]
-        if part.numeric:
-            figures += [np.exp(log_density), cast(NumericLaw, law).cdf(values[rows])]
+        if not part.family.finite:
+            figures += [np.exp(log_density), law.cdf(values[rows])]
         batches.append([np.einsum("dc,dc...->c...", weights, figure) for figure in figures])
     return [np.concatenate(figure) for figure in zip(*batches, strict=True)]
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from arrayon.answers.predictions import Fit
 from arrayon.arrays import Cells
 from arrayon.data.relational import RelationalArray
+from arrayon.models.fit import Predictor
 
 
 def cell_table(data: RelationalArray, cells: Cells, columns: dict[str, Any]) -> pd.DataFrame:
@@ -25,17 +24,10 @@ def labelled_table(data: RelationalArray, labels: Sequence[Any], columns: dict[s
     return pd.DataFrame(table)
 
 
-def prediction_columns(fit: Fit, cells: Cells, level: float) -> dict[str, Any]:
+def prediction_columns(fit: Predictor, cells: Cells, level: float) -> dict[str, Any]:
     ends = [(1 - level) / 2, (1 + level) / 2]
     mean, (low, high) = fit.mean_and_quantiles(cells, ends)
-    columns: dict[str, Any] = {}
-    if fit.data.kind == "categorical":
-        columns["likeliest"] = np.array(fit.data.categories, object)[mean.argmax(axis=1)]
-        for k, category in enumerate(fit.data.categories):
-            name = f"p({category})"
-            columns |= {name: mean[:, k], f"{name}_low": low[:, k], f"{name}_high": high[:, k]}
-    else:
-        columns |= {"mean": mean, "mean_low": low, "mean_high": high}
-    if fit.numeric:
+    columns = fit.family.columns(mean, low, high)
+    if fit.family.ordered:
         columns["value_low"], columns["value_high"] = fit.value_quantiles(cells, ends)
     return columns

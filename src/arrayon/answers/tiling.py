@@ -11,8 +11,8 @@ import numpy as np
 
 from arrayon.arrays import Floats, Ints, Rng
 from arrayon.compiled import kernel
-from arrayon.likelihoods import conjugate
-from arrayon.likelihoods.conjugate import BlockPrior
+from arrayon.families import conjugate
+from arrayon.families.conjugate import BlockPrior
 
 SPARE = 8
 """How far above the wanted number of boxes the search may go."""

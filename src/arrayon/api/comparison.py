@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayon.answers.predictions import Fit
-from arrayon.api import catalogue, plans
 from arrayon.api.fitting import attempt_fit, carry_out, check_effort, progress_bar, settle_seed
+from arrayon.data import splits
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_positive, check_whole
-from arrayon.evaluation import scores, splits
+from arrayon.evaluation import scores
 from arrayon.evaluation.scores import HeldOut
-from arrayon.models.contract import Model
-from arrayon.models.stack import Stack
+from arrayon.models import catalogue
+from arrayon.models.contract import Effort, Model, Plan
+from arrayon.models.fit import Fit
 from arrayon.reading.construct import array
 from arrayon.sampling.runner import Runner
+from arrayon.stacking.model import resolve
 
 BASE_RATE = "base rate"
 MAX_FOLDS = 100
@@ -29,7 +30,7 @@ _LEAST_LINKS = 10
 
 def compare(
     data: Any,
-    models: Sequence[Model | Stack | str],
+    models: Sequence[Model | str],
     *,
     folds: int = 5,
     seed: int = 0,
@@ -53,9 +54,9 @@ def compare(
     if len(models := list(models) if np.iterable(models) and not isinstance(models, str) else [models]) == 0:
         raise ArrayonError("Name at least one model to compare.")
     data, runner = array(data), Runner(settle_seed(seed), jobs, executor)
-    resolved = [catalogue.resolve(model) for model in models]
+    resolved = [resolve(model) for model in models]
     for model in resolved:
-        plans.check(model, data)
+        catalogue.check_suited(model, data)
     held, rows = list(splits.cross_validation(data, folds, seed)), {}
     for model in resolved:
         name = catalogue.name_of(model)
@@ -65,15 +66,13 @@ def compare(
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
-def hold_out(
-    data: Any, model: Model | Stack | str = "auto", fraction: float = 0.2, **options: Any
-) -> HeldOut:
+def hold_out(data: Any, model: Model | str = "auto", fraction: float = 0.2, **options: Any) -> HeldOut:
     """Score a separate fit on a share of the cells that it never sees. `options` are `fit`'s.
 
     The result's `scores` and `base` are dicts, for the model and for the base rate.
     """
     data, options["seed"] = array(data), settle_seed(options.get("seed"), options.get("checkpoint"))
-    plans.check(catalogue.resolve(model), data)
+    catalogue.check_suited(resolve(model), data)
     check_positive("seconds", seconds := options.get("seconds"))
     options["seconds"] = seconds and seconds / fits_to_hold_out(data)
     split = splits.hold_out(data, fraction, options["seed"])
@@ -98,7 +97,7 @@ def _has_absent_links(data: RelationalArray) -> bool:
     return data.unlisted == "zero" and not data.zeros_given and data.n_nonzero >= _LEAST_LINKS
 
 
-def _fit_whole(split: Split, model: Model | Stack | str, options: dict[str, Any]) -> Fit:
+def _fit_whole(split: Split, model: Model | str, options: dict[str, Any]) -> Fit:
     posterior, interruption = attempt_fit(split.train, model, **options)
     if interruption is not None:
         raise interruption
@@ -106,7 +105,7 @@ def _fit_whole(split: Split, model: Model | Stack | str, options: dict[str, Any]
 
 
 def _cross_validate(
-    model: Model | Stack,
+    model: Model,
     held: list[Split],
     given: dict[str, int],
     runner: Runner,
@@ -120,7 +119,7 @@ def _cross_validate(
         group, began = held[first : first + at_once], time.perf_counter()
         runner.report = lambda done, first=first: report((first + done * at_once) / len(held))  # type: ignore[misc]
         planned = [
-            plans.plan(model, split.train, given, runner.seed, (fold,))
+            model.plan(split.train, Effort(given, runner.seed, (fold,)))
             for fold, split in enumerate(group, first)
         ]
         fits = [carry_out(planned[0], runner, seconds)] if seconds else _carry_out_together(planned, runner)
@@ -130,7 +129,7 @@ def _cross_validate(
     return _summarise(found) | {"seconds": spent / len(held)}
 
 
-def _carry_out_together(planned: list[plans.Plan], runner: Runner) -> list[Fit]:
+def _carry_out_together(planned: list[Plan], runner: Runner) -> list[Fit]:
     draws = iter(runner.run([task for plan in planned for task in plan.tasks]))
     runner.raise_if_interrupted()
     return [plan.finish(list(islice(draws, len(plan.tasks)))) for plan in planned]

@@ -14,18 +14,19 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from arrayon.answers.predictions import Fit
-from arrayon.api import catalogue, plans, saving
 from arrayon.api.posterior import Posterior
 from arrayon.data.folds import MAX_SEED
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import check_positive, check_whole
-from arrayon.models.contract import Model
-from arrayon.models.stack import Stack
+from arrayon.models import catalogue
+from arrayon.models.contract import Effort, Model, Plan
+from arrayon.models.fit import Fit
 from arrayon.reading.construct import array
 from arrayon.sampling import remote
 from arrayon.sampling.checkpoint import opened, read_run
 from arrayon.sampling.runner import Runner
+from arrayon.stacking.model import resolve
+from arrayon.storage.settings import spell
 
 MAX_CHAINS = 10_000
 MAX_JOBS = 4096
@@ -33,7 +34,7 @@ MAX_JOBS = 4096
 
 def fit(
     data: Any,
-    model: Model | Stack | str = "auto",
+    model: Model | str = "auto",
     *,
     chains: int | None = None,
     draws: int | None = None,
@@ -81,7 +82,7 @@ def fit(
 
 def attempt_fit(
     data: Any,
-    model: Model | Stack | str,
+    model: Model | str,
     *,
     chains: int | None = None,
     draws: int | None = None,
@@ -97,12 +98,13 @@ def attempt_fit(
     given = check_effort(
         chains=chains, draws=draws, warmup=warmup, seconds=seconds, jobs=jobs, executor=executor
     )
-    seed, model, data = settle_seed(seed, checkpoint), catalogue.resolve(model), array(data)
+    seed, model, data = settle_seed(seed, checkpoint), resolve(model), array(data)
     settings: dict[str, Any] = {"seed": seed, "seconds": seconds and float(seconds), **given}
-    plan, runner = plans.plan(model, data, given, seed), Runner(seed, jobs, executor)
+    catalogue.check_suited(model, data)
+    plan, runner = model.plan(data, Effort(given, seed)), Runner(seed, jobs, executor)
     with ExitStack() as held:
         if checkpoint is not None:
-            run = {"data": _fingerprint(data), "model": saving.spell(model), "version": version("arrayon")}
+            run = {"data": _fingerprint(data), "model": spell(model), "version": version("arrayon")}
             run |= {"schedule": given, **settings}
             runner.checkpoints = held.enter_context(opened(Path(checkpoint), run))
         runner.report = held.enter_context(progress_bar(f"Fitting {catalogue.name_of(model)}", progress))
@@ -112,7 +114,7 @@ def attempt_fit(
     return Posterior(fitted, settings), runner.interruption
 
 
-def carry_out(plan: plans.Plan, runner: Runner, seconds: float | None) -> Fit:
+def carry_out(plan: Plan, runner: Runner, seconds: float | None) -> Fit:
     draws = runner.run(plan.tasks, seconds and seconds * plan.sampling_share)
     if runner.interruption is None:
         try:

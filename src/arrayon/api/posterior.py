@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 
 from arrayon.answers import clusters, diagnostics, extension, imputation, suggestions, summary, surprises
-from arrayon.answers.population import OTHER_UNKNOWN, PopulationFit
-from arrayon.answers.predictions import Fit
+from arrayon.answers.population import OTHER_UNKNOWN, Population
 from arrayon.answers.selection import Where
 from arrayon.answers.tables import labelled_table, prediction_columns
-from arrayon.api import catalogue, saving
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice, check_probability, check_whole
 from arrayon.evaluation.scores import HeldOut
-from arrayon.evaluation.stack_fit import StackFit
+from arrayon.models import catalogue
 from arrayon.models.contract import Draw, Model
+from arrayon.models.fit import Fit, Predictor
 from arrayon.reading.lookup import NamedCells, find_cells, find_values
+from arrayon.storage import fit_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,9 +67,9 @@ class Posterior:
 
     def contributions(self) -> pd.DataFrame:
         """For a stack: each part's share, and its log-loss on training cells that were hidden from it."""
-        if not isinstance(self.fit, StackFit):
+        if (table := self.fit.contributions()) is None:
             raise ArrayonError(f"The model {self._name} is not a stack, so it has no parts.")
-        return self.fit.contributions()
+        return table
 
     def predict(self, cells: Any, *, unknown: Unknown = "error") -> Floats:
         """Each cell's chance of 1, or its mean. For categorical data, a column for each category.
@@ -77,7 +77,7 @@ class Posterior:
         With `unknown="prior"`, a label that the fit never saw gets the average over the known entities.
         """
         found = self._find(NamedCells(self.data, cells), unknown)
-        return self._answer(found, lambda fit, some: {"mean": fit.mean(some)})["mean"]
+        return self._answer(found, lambda fit, some: {"mean": fit.family.predicted(fit.mean(some))})["mean"]
 
     def predict_frame(self, cells: Any, level: float = 0.9, *, unknown: Unknown = "error") -> pd.DataFrame:
         """The cells' labels, status in training, mean, and central intervals that hold `level`.
@@ -155,11 +155,11 @@ class Posterior:
 
     def diagnostics(self) -> pd.DataFrame:
         """How well the chains agree. `attrs["verdict"]` says whether the predictions are stable."""
-        return diagnostics.diagnostics(self.fit, catalogue.name_of)
+        return diagnostics.diagnostics(self.fit)
 
     def to_datatree(self) -> DataTree:
         """The traces and some cells' predictions, in ArviZ's layout."""
-        return diagnostics.to_datatree(self.fit, catalogue.name_of)
+        return diagnostics.to_datatree(self.fit)
 
     def plot(self, layers: Sequence[Any] | None = None) -> Figure:
         """The array sorted, with its blocks or beside its surface. `layers` picks slices of a third axis."""
@@ -175,13 +175,11 @@ class Posterior:
 
         if not isinstance(holdout, HeldOut | None):
             raise ArrayonError(f"holdout must be what arrayon.hold_out returns, not {holdout!r}.")
-        write_report(
-            path, self.fit, self._name, self.settings, holdout, title=title, name_of=catalogue.name_of
-        )
+        write_report(path, self.fit, self.settings, holdout, title=title)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the data and the draws to a netCDF file, which `arrayon.load` opens."""
-        saving.save(Path(path), self.fit, self.settings)
+        fit_file.write(Path(path), self.fit, self.settings)
 
     def __repr__(self) -> str:
         parts = [
@@ -208,16 +206,19 @@ class Posterior:
             found[(found[:, second] < 0) & (labels[first] != labels[second]), second] = OTHER_UNKNOWN
         return found
 
-    def _answer(self, cells: Cells, ask: Callable[[Fit, Cells], dict[str, Any]]) -> dict[str, Any]:
+    def _answer(self, cells: Cells, ask: Callable[[Predictor, Cells], dict[str, Any]]) -> dict[str, Any]:
         """The fit answers for known labels, and the population for the others."""
         new = (cells < 0).any(axis=1)
         known = ask(self.fit, cells[~new])
         if not new.any():
             return known
-        others, places = ask(PopulationFit.of(self.fit), cells[new]), new.argsort(kind="stable").argsort()
+        others, places = (
+            ask(Population(self.model, self.data, self.fit), cells[new]),
+            new.argsort(kind="stable").argsort(),
+        )
         return {name: np.concatenate([known[name], others[name]])[places] for name in known}
 
 
 def load(path: str | PathLike[str]) -> Posterior:
     """Open a fit that `Posterior.save` wrote."""
-    return Posterior(*saving.load(Path(path)))
+    return Posterior(*fit_file.read(Path(path)))

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrayon.api import catalogue
 from arrayon.api.fitting import settle_seed
 from arrayon.arrays import Floats
-from arrayon.data.relational import MAX_CATEGORIES, Kind, RelationalArray
+from arrayon.data.entities import entity_sets
+from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_whole
+from arrayon.families.conjugate import MAX_CATEGORIES
+from arrayon.families.table import Kind
+from arrayon.models import catalogue
 from arrayon.models.contract import Model, Structure
-from arrayon.models.stack import Stack
 from arrayon.reading.listing import counted, default_axes
+from arrayon.stacking.model import resolve
 
 MAX_SIMULATED_CELLS = 20_000_000
 
@@ -27,7 +30,7 @@ class Simulation(NamedTuple):
 
 
 def simulate(
-    model: Model | Stack | str,
+    model: Model | str,
     shape: Sequence[int],
     *,
     kind: Kind = "binary",
@@ -39,18 +42,16 @@ def simulate(
 
     With `undirected`, the first two axes are the nodes of a graph without self-loops.
     """
-    model, rng = catalogue.resolve(model), np.random.default_rng(settle_seed(seed))
-    if isinstance(model, Stack):
-        raise ArrayonError("A stack has no prior of its own to draw from. Name one of its members.")
+    model, rng = resolve(model), np.random.default_rng(settle_seed(seed))
     empty = _empty_array(shape, kind, categories, undirected)
-    catalogue.check_suited(model, empty)
-    draws = [model.prior_draw(empty, rng)]
+    catalogue.check_suited(model, empty, fitting=False)
+    drawn = model.prior_fit(empty, rng)
     every = np.indices(empty.shape, dtype=np.int32).reshape(empty.ndim, -1).T
-    law = model.law(empty, draws, empty.canonical(every))
+    law = drawn.law(every)
     kept = every[:, 0] < every[:, 1] if undirected else slice(None)
     data = replace(empty, cells=every[kept], values=law.sample(rng)[0][kept])
     mean = law.mean()[0]
-    return Simulation(data, model.structure(empty, draws), mean.reshape(*empty.shape, *mean.shape[1:]))
+    return Simulation(data, drawn.structure, mean.reshape(*empty.shape, *mean.shape[1:]))
 
 
 def _empty_array(shape: Sequence[int], kind: Kind, categories: int, undirected: bool) -> RelationalArray:
@@ -63,13 +64,12 @@ def _empty_array(shape: Sequence[int], kind: Kind, categories: int, undirected: 
         raise ArrayonError(f"The shape {tuple(shape)} is past the limit of {MAX_SIMULATED_CELLS:,} cells.")
     return RelationalArray(
         axes=default_axes(len(shape)),
-        labels=counted(shape),
+        entities=entity_sets(counted(shape), (0, 1) if undirected else None),
         cells=np.empty((0, len(shape)), np.int32),
         values=np.empty(0),
         kind=kind,
         unlisted="missing",
         categories=tuple(f"category{k}" for k in range(categories)) if kind == "categorical" else (),
-        shared=(0, 1) if undirected else None,
         undirected=undirected,
         self_loops=not undirected,
     )

@@ -10,7 +10,7 @@ from typer import Option
 
 import arrayon
 from arrayon import outputs
-from arrayon.cli.options import Data, Effort, Json, ReadOptions, Seed, with_groups
+from arrayon.cli.options import Data, EffortOptions, Json, ReadOptions, Seed, with_groups
 from arrayon.cli.output import note, show, show_json
 from arrayon.cli.reading import read_data
 from arrayon.errors import ArrayonError, check_probability
@@ -38,16 +38,18 @@ def fit(
     seed: Seed = 0,
     json: Json = False,
     *,
-    effort: Effort,
+    effort: EffortOptions,
     reading: ReadOptions,
 ) -> None:
     """Fit a model. With none of --out, --report and --holdout, it prints the main blocks."""
-    from arrayon.api import catalogue, comparison, plans
+    from arrayon.api import comparison
     from arrayon.api.fitting import check_effort, settle_seed
-    from arrayon.evaluation import splits
+    from arrayon.data import splits
+    from arrayon.models import catalogue
     from arrayon.sampling import checkpoint
+    from arrayon.stacking.model import resolve
 
-    name = catalogue.name_of(resolved := catalogue.resolve(model))
+    name = catalogue.name_of(resolved := resolve(model))
     check_probability("holdout", holdout, ends=False, optional=True)
     check_effort(executor=None, **{key: own for key, own in asdict(effort).items() if key != "scheduler"})
     folder = _check_paths(Path(data), out, report, resume)
@@ -55,7 +57,7 @@ def fit(
         if folder is not None:
             held.enter_context(checkpoint.claimed(folder))
         # Everything is checked first, so that a slip in a command costs no fit and no checkpoint.
-        plans.check(resolved, array := read_data(data, reading))
+        catalogue.check_suited(resolved, array := read_data(data, reading))
         options = held.enter_context(_fit_options(effort, settle_seed(seed)))
         if holdout is not None:
             splits.hold_out(array, holdout, seed)
@@ -89,7 +91,7 @@ def compare(
     seed: Seed = 0,
     json: Json = False,
     *,
-    effort: Effort,
+    effort: EffortOptions,
     reading: ReadOptions,
 ) -> None:
     """Cross-validate models on the same folds. --seconds is for each fit."""
@@ -151,7 +153,7 @@ def _advising_to_resume(folder: Path | None) -> Iterator[None]:
 
 
 @contextmanager
-def _fit_options(effort: Effort, seed: int) -> Iterator[dict[str, Any]]:
+def _fit_options(effort: EffortOptions, seed: int) -> Iterator[dict[str, Any]]:
     options = asdict(effort) | {"seed": seed}
     address = options.pop("scheduler")
     if address is None:

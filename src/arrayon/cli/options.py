@@ -48,7 +48,7 @@ class ReadOptions(TableOptions):
 
 
 @dataclass
-class Effort:
+class EffortOptions:
     seconds: Annotated[float | None, Option(help="Sample for this long, compilation aside.")] = None
     chains: Annotated[int | None, Option(help="Independent chains.")] = None
     draws: Annotated[int | None, Option(help="Draws kept from each chain.")] = None

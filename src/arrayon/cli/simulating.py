@@ -24,13 +24,13 @@ def simulate(
 ) -> None:
     """Draw an array from a model's prior, and write it with a row for each cell."""
     from arrayon.answers.tables import cell_table
-    from arrayon.api import catalogue
+    from arrayon.stacking.model import resolve
 
     if not re.fullmatch(r"\d+( *[,x] *\d+)*", shape):
         raise ArrayonError(f"--shape needs a size for each axis, such as 30,30, not {shape!r}.")
     if picture is not None:
         outputs.check_output(picture, outputs.PICTURE)
-    sizes, prior = [int(size) for size in re.split("[,x]", shape)], catalogue.resolve(model)
+    sizes, prior = [int(size) for size in re.split("[,x]", shape)], resolve(model)
     drawn = arrayon.simulate(
         prior,
         sizes,
@@ -40,9 +40,7 @@ def simulate(
     )
     data = drawn.data
     note(f"Drew {data.describe()}.")
-    values = data.values if data.kind == "real" else data.values.astype(int)
-    named = [data.categories[code] for code in values] if data.categories else values
-    show(cell_table(data, data.cells, {"value": named}), json)
+    show(cell_table(data, data.cells, {"value": data.family.shown(data.values)}), json)
     if picture is not None:
         from arrayon.report.sorted_array import plot_sorted
 

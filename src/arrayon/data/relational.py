@@ -1,5 +1,6 @@
 """The labelled array that every model is fitted to."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from arrayon.arrays import Bools, Cells, Floats, Ints
+from arrayon.data.entities import EntitySet
 from arrayon.data.keys import find_keys
-from arrayon.errors import ArrayonError, check_choice, near_matches, plain
+from arrayon.errors import ArrayonError, check_choice, near_matches
+from arrayon.families.conjugate import MAX_CATEGORIES
+from arrayon.families.family import Family
+from arrayon.families.table import KINDS, Kind
 
-Kind = Literal["binary", "categorical", "count", "real"]
 Unlisted = Literal["zero", "missing"]
 SourceLayout = Literal["long", "matrix", "numpy", "xarray"]
 
-MAX_CATEGORIES = 256
 MAX_ENUMERATED_CELLS = 200_000_000
-MAX_COUNT = 2**53
-_MOST_COMPARED_LABELS = 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,8 +33,8 @@ class RelationalArray:
     """
 
     axes: tuple[str, ...]
-    labels: tuple[pd.Index, ...]
-    """Text, one index an axis. Shared axes have equal indexes."""
+    entities: tuple[EntitySet, ...]
+    """What each axis names."""
     cells: Cells
     """The listed cells, in C order. An undirected pair stands once, lower position first."""
     values: Floats
@@ -44,8 +45,6 @@ class RelationalArray:
     unobserved: Cells = field(default_factory=lambda: np.empty((0, 0), np.int32))
     """The exceptions to `unlisted="zero"`."""
     categories: tuple[str, ...] = ()
-    shared: tuple[int, int] | None = None
-    """Two axes that name the same entities."""
     undirected: bool = False
     """Whether a cell and its mirror over the shared axes are one observation."""
     self_loops: bool = True
@@ -56,6 +55,8 @@ class RelationalArray:
     """How the source was laid out, so that it can be handed back in that form."""
     originals: tuple[pd.Index, ...] = ()
     """The source's own indexes, such as numbers or dates, if it had any. They are not saved."""
+    fitted_family: Family | None = None
+    """The `family` of a fit's data, which stays as it is when cells are added or hidden."""
 
     def __post_init__(self) -> None:
         self._check_axes()
@@ -72,6 +73,31 @@ class RelationalArray:
     @property
     def ndim(self) -> int:
         return len(self.axes)
+
+    @cached_property
+    def labels(self) -> tuple[pd.Index, ...]:
+        """Text, one index an axis. Shared axes have equal indexes."""
+        return tuple(own.labels for own in self.entities)
+
+    @cached_property
+    def axes_by_set(self) -> list[tuple[int, ...]]:
+        sets = dict.fromkeys(self.entities)
+        return [tuple(axis for axis, own in enumerate(self.entities) if own is each) for each in sets]
+
+    @cached_property
+    def shared(self) -> tuple[int, int] | None:
+        """Two axes that name the same entities."""
+        return next(((axes[0], axes[1]) for axes in self.axes_by_set if len(axes) > 1), None)
+
+    @cached_property
+    def family(self) -> Family:
+        return self.fitted_family or KINDS[self.kind].of(self)
+
+    def under(self, family: Family) -> Self:
+        """The same cells, which are neither copied nor checked again."""
+        same = copy.copy(self)
+        vars(same).update(fitted_family=family, family=family)
+        return same
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -100,9 +126,7 @@ class RelationalArray:
     @property
     def no_link(self) -> float:
         """The stored value that means no link, or NaN if every value is one."""
-        if self.unlisted == "zero" or self.kind in ("binary", "count"):
-            return 0
-        return self.categories.index("0") if "0" in self.categories else np.nan
+        return 0 if self.unlisted == "zero" else self.family.zero
 
     @property
     def links(self) -> Cells:
@@ -138,10 +162,6 @@ class RelationalArray:
         if self.shared is None:
             return np.zeros(len(cells), bool)
         return cells[:, self.shared[0]] == cells[:, self.shared[1]]
-
-    def has_mass(self, values: Floats) -> Bools:
-        """Whether each value has a probability of its own, and not only a density."""
-        return (self.kind != "real") | ((values == 0) & (self.unlisted == "zero"))
 
     def name_cell(self, cell: Ints) -> str:
         return name_cell(self.labels, cell)
@@ -216,21 +236,12 @@ class RelationalArray:
 
     def check_values(self, cells: Cells, values: Floats) -> None:
         """Refuse, by its cell's labels, the first value that this kind of data cannot take."""
-        limits = {"binary": 2, "categorical": len(self.categories), "count": MAX_COUNT}
-        valid = np.isfinite(values)
-        if self.kind in limits:
-            valid &= (values >= 0) & (values < limits[self.kind]) & (values == np.floor(values))
+        valid = KINDS[self.kind].allows(values, self)
         if not valid.all():
             row = np.argmin(valid)
-            needs = {
-                "binary": "0 or 1",
-                "categorical": "one of its categories",
-                "count": "a whole number from 0 to 2^53",
-                "real": "a finite number",
-            }
             raise ArrayonError(
                 f"Cell {self.name_cell(cells[row])} holds {values[row]:.15g}, "
-                f"but {self.kind} data needs {needs[self.kind]}."
+                f"but {self.kind} data needs {KINDS[self.kind].needs}."
             )
 
     def describe(self) -> str:
@@ -247,23 +258,12 @@ class RelationalArray:
         facts.append(f"{self.n_observed:,} observed{nonzero}")
         if not self.zeros_given and (self.unlisted == "zero" or self.n_observed < self.n_possible):
             facts.append(f"unlisted cells are {self.unlisted}")
-        if self._lookalikes is not None:
-            facts.append(
-                "labels {!r} and {!r} look alike but are different entities".format(*self._lookalikes)
-            )
+        if lookalikes := next(filter(None, (own.lookalikes for own in self.entities)), None):
+            facts.append("labels {!r} and {!r} look alike but are different entities".format(*lookalikes))
         return f"{axes}; {'; '.join(facts)}"
 
     def __repr__(self) -> str:
         return f"<RelationalArray {self.describe()}>"
-
-    @cached_property
-    def _lookalikes(self) -> tuple[str, str] | None:
-        for labels in self.labels:
-            first: dict[str, str] = {}
-            for label in labels[:_MOST_COMPARED_LABELS]:
-                if first.setdefault(plain(label), label) != label:
-                    return first[plain(label)], label
-        return None
 
     def _keys(self, cells: Cells) -> Ints:
         return np.ravel_multi_index(tuple(cells.T), self.shape)
@@ -277,7 +277,7 @@ class RelationalArray:
         return self.are_loops(cells) & (not self.self_loops)
 
     def _check_axes(self) -> None:
-        check_choice("kind", self.kind, get_args(Kind))
+        check_choice("kind", self.kind, KINDS)
         check_choice("meaning of unlisted cells", self.unlisted, get_args(Unlisted))
         if self.ndim < 2:
             raise ArrayonError(f"A relational array needs at least 2 axes, but this has {self.ndim}.")
@@ -290,8 +290,6 @@ class RelationalArray:
         check_labels(self.axes, self.labels)
         if self.shared is None and (self.undirected or not self.self_loops):
             raise ArrayonError("Direction and self-loops need two axes that name the same entities.")
-        if self.shared is not None and not self.labels[self.shared[0]].equals(self.labels[self.shared[1]]):
-            raise ArrayonError("Two axes that name the same entities must have the same labels.")
         check_categories(len(self.categories))
 
     def _check_cells(self) -> None:

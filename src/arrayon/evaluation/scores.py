@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrayon.answers.predictions import Fit, log_probability
 from arrayon.answers.suggestions import suggest
 from arrayon.arrays import Cells, Floats
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
-from arrayon.models.single_block import SingleBlock
+from arrayon.models.blocks.single import SingleBlock
+from arrayon.models.fit import Fit, SampledFit
 from arrayon.reading.lookup import find_cells
 from arrayon.sampling.runner import run_chains
 
@@ -58,20 +58,7 @@ def precision_at_k(fit: Fit, whole: RelationalArray) -> tuple[int, float, float]
 def base_rate(train: RelationalArray) -> Fit:
     """The fit that gives every cell the same prediction."""
     model = SingleBlock()
-    return Fit(model, train, run_chains(model, train, model.schedule(train), seed=0, jobs=1))
-
-
-def ranking_scores(predicted: Floats, values: Floats, weights: Floats | None = None) -> dict[str, float]:
-    """ROC AUC and average precision, with tied predictions taken together. NaN if all values are alike."""
-    weights = np.ones(len(values)) if weights is None else weights
-    _, tie = np.unique(-predicted, return_inverse=True)
-    ones, zeros = np.bincount(tie, weights * values), np.bincount(tie, weights * (1 - values))
-    if ones.sum() == 0 or zeros.sum() == 0:
-        return {"auc": np.nan, "average_precision": np.nan}
-    return {
-        "auc": float(zeros @ (ones.cumsum() - ones / 2) / (ones.sum() * zeros.sum())),
-        "average_precision": float(ones @ (ones.cumsum() / (ones + zeros).cumsum()) / ones.sum()),
-    }
+    return SampledFit(model, train, run_chains(model, train, model.schedule(train), seed=0, jobs=1))
 
 
 def _assess(
@@ -81,22 +68,18 @@ def _assess(
         return float(np.average(terms, weights=weights))
 
     mean = fit.mean(cells)
-    log_density = fit.log_predictive(cells, values) if fit.numeric else log_probability(mean, values)
-    scores = {"log_loss": -average(log_density)}
-    if fit.numeric:
+    log_density = fit.log_predictive(cells, values, mean)
+    scores, ranks = {"log_loss": -average(log_density)}, None
+    if fit.family.finite:
+        scores["perplexity"] = float(np.exp(scores["log_loss"]))
+    scores |= fit.family.scores(mean, values, weights)
+    if fit.family.ordered:
         ranks = _ranks(fit, cells, values, log_density)
-        scores |= {"rmse": average((mean - values) ** 2) ** 0.5, "mae": average(np.abs(mean - values))}
-        scores |= {
-            f"coverage_{level}": average(np.abs(ranks - 0.5) <= level / 200) for level in _COVERAGE_LEVELS
-        }
-        return scores, mean, ranks
-    scores["perplexity"] = float(np.exp(scores["log_loss"]))
-    if fit.data.kind == "categorical":
-        return scores | {"accuracy": average(mean.argmax(axis=1) == values)}, mean, None
-    return scores | ranking_scores(mean, values, weights), mean, None
+        scores |= {f"coverage_{n}": average(np.abs(ranks - 0.5) <= n / 200) for n in _COVERAGE_LEVELS}
+    return scores, fit.family.predicted(mean), ranks
 
 
 def _ranks(fit: Fit, cells: Cells, values: Floats, log_density: Floats) -> Floats:
     """A value that has mass of its own is placed at random within it."""
-    mass = np.exp(np.where(fit.data.has_mass(values), log_density, -np.inf))
+    mass = np.exp(np.where(fit.family.has_mass(values), log_density, -np.inf))
     return fit.cdf(cells, values) - mass * np.random.default_rng(0).random(len(values))

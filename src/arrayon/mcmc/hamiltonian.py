@@ -37,7 +37,7 @@ class Tuning:
     rough_step: float
     next_mass: Floats
     """Adopted only now and then: a mass that follows the latest path inflates the energy errors."""
-    lessons: int = 0
+    n_updates: int = 0
 
     @classmethod
     def guess(cls, mass: Floats) -> Self:
@@ -75,13 +75,13 @@ class _Path(NamedTuple):
 
 
 def adaptive_step(
-    likelihood: Likelihood, position: Floats, tuning: Tuning, leaps: int, rng: Rng, warmed: float
+    likelihood: Likelihood, position: Floats, tuning: Tuning, n_leapfrog: int, rng: Rng, warmed: float
 ) -> Move:
     """One transition, after which `tuning` learns from it unless `warmed` is 1."""
     rough = warmed < _ROUGH_UNTIL
     step = (tuning.rough_step if rough else tuning.step) * rng.uniform(*_JITTER)
     tolerance = 1 + rough * _ROUGH_ERROR_PER_DIMENSION * len(position)
-    move = transition(likelihood, position, step / np.sqrt(tuning.mass), leaps, rng, tolerance)
+    move = transition(likelihood, position, step / np.sqrt(tuning.mass), n_leapfrog, rng, tolerance)
     if warmed < 1:
         _learn(tuning, move, tolerance, warmed)
     return move
@@ -100,41 +100,41 @@ def _learn(tuning: Tuning, move: Move, tolerance: float, warmed: float) -> None:
         tuning.step = min(tuning.step * factor, _LONGEST_STEP)
     if move.acceptance > 0.01:
         tuning.next_mass += (1 - _MASS_MEMORY) * (np.maximum(move.stiffness, 1) - tuning.next_mass)
-        tuning.lessons += 1
-        if tuning.lessons < _MASS_PERIOD or (tuning.lessons % _MASS_PERIOD == 0 and warmed < _MASS_UNTIL):
+        tuning.n_updates += 1
+        if tuning.n_updates < _MASS_PERIOD or (tuning.n_updates % _MASS_PERIOD == 0 and warmed < _MASS_UNTIL):
             tuning.mass = tuning.next_mass.copy()
 
 
 def transition(
-    likelihood: Likelihood, position: Floats, steps: Floats, leaps: int, rng: Rng, tolerance: float = 1.0
+    likelihood: Likelihood, position: Floats, steps: Floats, n_leapfrog: int, rng: Rng, tolerance: float = 1.0
 ) -> Move:
-    """A path of `leaps` leapfrog steps, of a length for each coordinate. Exact when `tolerance` is 1.
+    """A path of `n_leapfrog` leapfrog steps, of a length for each coordinate. Exact when `tolerance` is 1.
 
     Each half of the path is accepted or rejected by itself, and a rejection turns the momentum round
     (Horowitz 1991). So a path that runs into a wall of the likelihood still moves the chain.
     """
     here = _Point(position, rng.standard_normal(len(position), np.float32), *likelihood(position, True))
     steps, changes, errors, acceptances = steps.astype(np.float32), np.zeros_like(position), [], []
-    for length in filter(None, (leaps - leaps // 2, leaps // 2)):
+    for length in filter(None, (n_leapfrog - n_leapfrog // 2, n_leapfrog // 2)):
         there = _integrate(likelihood, here, steps, length, changes)
         errors.append(math.inf if there is None else there.energy - here.energy)
         acceptances.append(math.exp(-max(errors[-1], 0) / tolerance) if math.isfinite(errors[-1]) else 0.0)
         here = there if there and rng.random() < acceptances[-1] else here._replace(momentum=-here.momentum)
-    stiffness = np.sqrt(changes / leaps) / (steps + 1e-20)
+    stiffness = np.sqrt(changes / n_leapfrog) / (steps + 1e-20)
     return Move(here.position, here.log_likelihood, min(acceptances), max(errors, key=abs), stiffness)
 
 
 def _integrate(
-    likelihood: Likelihood, start: _Point, steps: Floats, leaps: int, changes: Floats
+    likelihood: Likelihood, start: _Point, steps: Floats, n_leapfrog: int, changes: Floats
 ) -> _Point | None:
     """Where leapfrog steps lead, or None if they fly off."""
     log_likelihood, gradient = start.log_likelihood, start.gradient
     path = _Path(start.position.copy(), start.momentum.copy(), steps, gradient - start.position, changes)
-    for leap in range(leaps):
-        if _leap(path, gradient, 1.0 if leap else 0.5, 1.0):
+    for step in range(n_leapfrog):
+        if _leapfrog(path, gradient, 1.0 if step else 0.5, 1.0):
             return None
-        log_likelihood, gradient = likelihood(path.position, leap == leaps - 1)
-    _leap(path, gradient, 0.5, 0.0)
+        log_likelihood, gradient = likelihood(path.position, step == n_leapfrog - 1)
+    _leapfrog(path, gradient, 0.5, 0.0)
     return _Point(path.position, path.momentum, log_likelihood, gradient)
 
 
@@ -144,7 +144,7 @@ def _half_square(vector: Floats) -> float:
 
 
 @kernel
-def _leap(path: _Path, gradient: Floats, kick: float, drift: float) -> int:
+def _leapfrog(path: _Path, gradient: Floats, kick: float, drift: float) -> int:
     """Update the momentum, then the position. Returns how many coordinates have flown off."""
     lost = 0
     for k in range(len(gradient)):

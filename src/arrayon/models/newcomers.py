@@ -8,7 +8,7 @@ from scipy import special
 
 from arrayon.arrays import Bools, Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.laws import Law
+from arrayon.families.laws import Law
 
 _MOST_DONORS = 250
 _MOST_PREDICTIONS = 300_000
@@ -32,11 +32,11 @@ class Blend(NamedTuple):
         return np.concatenate([array, added.astype(array.dtype)], axis)
 
 
-type Kin = Sequence[Blend]
+type Blends = Sequence[Blend]
 """One for each axis."""
 
 
-class Arrivals(NamedTuple):
+class NewCells(NamedTuple):
     known: RelationalArray
     grown: RelationalArray
     """The same with the new entities last on their axes."""
@@ -49,36 +49,36 @@ class Arrivals(NamedTuple):
 
 
 def find_donors(
-    law: Callable[[Cells], Law], arrivals: Arrivals, tied: Sequence[int], rng: Rng
+    law: Callable[[Cells], Law], new_cells: NewCells, tied: Sequence[int], rng: Rng
 ) -> list[Blend]:
     """For each new entity draw a known one, in proportion to how well it predicts the new one's cells.
 
     `tied` are axes on which an entity has one set of variables, and so one donor.
     """
     blends: list[Blend] = []
-    for axis, size in enumerate(arrivals.known.shape):
+    for axis, size in enumerate(new_cells.known.shape):
         ends = tuple(tied) if axis in tied else (axis,)
         if axis != min(ends):
             blends.append(blends[min(ends)])
             continue
-        donors = [_donor(law, arrivals, ends, size + new, rng) for new in range(arrivals.count(axis))]
+        donors = [_donor(law, new_cells, ends, size + new, rng) for new in range(new_cells.count(axis))]
         known, rows = np.unique([0, *donors], return_inverse=True)
         blends.append(Blend(known, np.eye(len(known))[rows[1:]]))
     return blends
 
 
 def _donor(
-    law: Callable[[Cells], Law], arrivals: Arrivals, ends: tuple[int, ...], entity: int, rng: Rng
+    law: Callable[[Cells], Law], new_cells: NewCells, ends: tuple[int, ...], entity: int, rng: Rng
 ) -> int:
-    data, cells = arrivals.known, arrivals.cells
+    data, cells = new_cells.known, new_cells.cells
     own = (cells == entity) & np.isin(np.arange(data.ndim), ends)
     rows: Ints = np.flatnonzero(own.any(axis=1) & (own | (cells < data.shape)).all(axis=1))
     candidates, log_prior = _candidates(
-        data, ends, np.where(own, -1, cells)[rows[arrivals.values[rows] != data.no_link]], rng
+        data, ends, np.where(own, -1, cells)[rows[new_cells.values[rows] != data.no_link]], rng
     )
-    rows, weights = _some(rows, arrivals.values != data.no_link, _MOST_PREDICTIONS // len(candidates), rng)
+    rows, weights = _some(rows, new_cells.values != data.no_link, _MOST_PREDICTIONS // len(candidates), rng)
     asked = np.where(own[rows], candidates[:, None, None], cells[rows]).reshape(-1, data.ndim)
-    fits = law(data.canonical(asked)).log_density(np.tile(arrivals.values[rows], len(candidates)))
+    fits = law(data.canonical(asked)).log_density(np.tile(new_cells.values[rows], len(candidates)))
     fits = np.maximum(fits, -700).reshape(len(candidates), -1)
     if data.shared is not None:
         # In the place of its own partner a candidate would be judged by a self-loop.

@@ -70,7 +70,7 @@ def _unfolded(data: RelationalArray, axis: int) -> sparse.csr_array:
             other for other in range(data.ndim) if other not in ends
         ]
         keys = keys_of(data.shape, data.cells, others)
-        if data.categories:
+        if _is_nominal(data):
             keys = _compact(keys) * len(data.categories) + data.values.astype(np.int64)
         columns.append(keys)
     if not data.undirected:
@@ -82,10 +82,14 @@ def _unfolded(data: RelationalArray, axis: int) -> sparse.csr_array:
 
 
 def _features(data: RelationalArray) -> Floats:
-    if data.categories or len(data.values) == 0:
+    if _is_nominal(data) or len(data.values) == 0:
         return np.ones(len(data.values), np.float32)
-    values = np.log1p(data.values) if data.kind == "count" else data.values / (np.abs(data.values).max() or 1)
+    values = data.family.stabilised(data.values)
     return (values - (values.mean() if data.unlisted == "missing" else 0)).astype(np.float32)
+
+
+def _is_nominal(data: RelationalArray) -> bool:
+    return data.family.n_chances > 0 and not data.family.ordered
 
 
 def _compact(keys: Ints) -> Ints:

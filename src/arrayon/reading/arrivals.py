@@ -30,12 +30,10 @@ def add_entities(
         raise ArrayonError('No cell is given. For an entity without cells, predict with unknown="prior".')
     if any("" in own for own in named):
         raise ArrayonError("A cell has an empty label.")
-    fresh = [own[~own.isin(known)] for own, known in zip(named, data.labels, strict=True)]
-    if data.shared is not None:
-        fresh[data.shared[0]] = fresh[data.shared[1]] = fresh[data.shared[0]].append(fresh[data.shared[1]])
-    grown = replace(
-        data, labels=tuple(map(pd.Index.append, data.labels, (own.unique() for own in fresh), strict=True))
-    )
+    sets = {own: own for own in data.entities}
+    for own, labels in zip(data.entities, named, strict=True):
+        sets[own] = sets[own].extended(labels)
+    grown = replace(data, entities=tuple(sets[own] for own in data.entities))
     found = asked.positions(grown)
     if (old := (found < data.shape).all(axis=1)).any():
         raise ArrayonError(

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from arrayon.data.relational import Kind, RelationalArray, Unlisted
+from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError
+from arrayon.families.table import Kind
 from arrayon.reading.formats import containers, coordinates, networks, pajek
 from arrayon.reading.formats.content import STANDARD_INPUT, Content, decode, load_content
 from arrayon.reading.formats.delimited import text_grid

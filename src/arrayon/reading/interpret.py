@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from arrayon.data.entities import entity_sets
 from arrayon.data.relational import RelationalArray, check_labels, possible_cells
 from arrayon.errors import ArrayonError
 from arrayon.reading.direction import Mirrors, lower_first
@@ -133,14 +134,13 @@ def _store(listing: Listing, options: Options, self_loops: bool, complete: bool)
     observed = ~np.isnan(listing.values)
     data = RelationalArray(
         listing.axes,
-        listing.labels,
+        entity_sets(listing.labels, listing.shared),
         listing.cells[observed],
         listing.values[observed],
         kind,
         listing.unlisted or "missing",
         unobserved=listing.cells[~observed],
         categories=listing.categories,
-        shared=listing.shared,
         undirected=bool(listing.undirected),
         self_loops=self_loops,
         zeros_given=zeros_given,

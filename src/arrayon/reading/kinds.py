@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from arrayon.data.relational import MAX_COUNT, Kind, check_categories
+from arrayon.data.relational import check_categories
+from arrayon.families.categorical import NOT_LISTED
+from arrayon.families.count import MAX_COUNT
+from arrayon.families.table import Kind
 from arrayon.reading.labels import as_text
 from arrayon.reading.listing import Listing
 
 HIGHEST_RATING = 10
-NOT_LISTED = "(none)"
 
 
 def infer_kind(listing: Listing, unlisted_zeros: bool) -> Kind:

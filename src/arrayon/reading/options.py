@@ -8,8 +8,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from arrayon.data.relational import Kind, Unlisted
+from arrayon.data.relational import Unlisted
 from arrayon.errors import ArrayonError, check_choice, check_flag, near_matches
+from arrayon.families.table import Kind
 
 Duplicates = Literal["sum", "mean", "max", "min", "first", "last"]
 Layout = Literal["long", "matrix"]

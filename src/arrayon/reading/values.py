@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from arrayon.arrays import Bools, Floats
-from arrayon.data.relational import MAX_CATEGORIES
 from arrayon.errors import ArrayonError
+from arrayon.families.conjugate import MAX_CATEGORIES
 from arrayon.reading.labels import Place, encode
 from arrayon.reading.options import Options, spelled
 

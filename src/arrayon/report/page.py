@@ -11,13 +11,14 @@ from plotly.offline import get_plotlyjs
 
 from arrayon import outputs
 from arrayon.answers.clusters import clusters
-from arrayon.answers.diagnostics import Namer, class_name, diagnostics
-from arrayon.answers.predictions import Fit
+from arrayon.answers.diagnostics import diagnostics
 from arrayon.answers.suggestions import suggest
 from arrayon.answers.summary import summarise
 from arrayon.answers.surprises import surprises
 from arrayon.evaluation.scores import HeldOut
+from arrayon.models.catalogue import name_of
 from arrayon.models.contract import Structure
+from arrayon.models.fit import Fit
 from arrayon.report import wording
 from arrayon.report.array_chart import slice_views, surface_view
 from arrayon.report.calibration_chart import calibration_views
@@ -37,33 +38,30 @@ _POSITION_BYTES, _TRACE_BYTES = 700_000, 400_000
 def write_report(
     path: str | PathLike[str],
     fit: Fit,
-    name: str,
     settings: Mapping[str, Any],
     holdout: HeldOut | None = None,
     *,
     title: str | None = None,
-    name_of: Namer = class_name,
 ) -> None:
-    """Write the report of a fit of the model `name`.
+    """Write the report of a fit.
 
     Args:
         holdout: The scores of a separate fit on cells that it never saw.
         title: The page's heading, such as the data's file name. By default it names the axes.
-        name_of: What to call the models that a stack is made of.
     """
     outputs.check_output(Path(path), outputs.REPORT)
     data = fit.data
     content = {
         "title": shorten(title or " \N{MULTIPLICATION SIGN} ".join(data.axes), 120),
-        "model": shorten(name, 120),
+        "model": shorten(name_of(fit.model), 120),
         "settings": wording.settings_line(settings),
         "data": data,
         "facts": wording.data_facts(data),
-        "held": holdout and _held_out(holdout, data.kind),
+        "held": holdout and _held_out(holdout),
         "blocks": _blocks(fit),
         "entities": _entities(fit),
         "lists": _lists(fit),
-        "sampling": _sampling(fit, name_of if fit.members else lambda _: name),
+        "sampling": _sampling(fit),
     }
     outputs.write(Path(path), outputs.REPORT, _render(content).encode())
 
@@ -78,9 +76,9 @@ def _render(content: dict[str, Any]) -> str:
     )
 
 
-def _held_out(held: HeldOut, kind: str) -> dict[str, Any]:
+def _held_out(held: HeldOut) -> dict[str, Any]:
     return {
-        "headline": wording.headline(held, kind),
+        "headline": wording.headline(held),
         "cells": len(held.values),
         "sampled": held.weights is not None,
         "scores": wording.score_rows(held),
@@ -128,8 +126,8 @@ def _lists(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _sampling(fit: Fit, name_of: Namer) -> dict[str, Any]:
-    parts, checks = [part for _, part in fit.parts], diagnostics(fit, name_of)
+def _sampling(fit: Fit) -> dict[str, Any]:
+    parts, checks = [part for _, part in fit.parts], diagnostics(fit)
     views = (
         view for part in parts for view in trace_views(part, f"{name_of(part.model)}: " * (len(parts) > 1))
     )
@@ -139,6 +137,6 @@ def _sampling(fit: Fit, name_of: Namer) -> dict[str, Any]:
         "verdict": checks.attrs["verdict"],
         "stable": checks.attrs["stable"],
         "checks": table_of(checks),
-        "contributions": table_of(fit.contributions()) if hasattr(fit, "contributions") else None,
+        "contributions": None if (added := fit.contributions()) is None else table_of(added),
         "views": within(_TRACE_BYTES, views),
     }

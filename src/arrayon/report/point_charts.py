@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from arrayon.answers.predictions import BOOKKEEPING, Fit
 from arrayon.arrays import Floats
+from arrayon.models.fit import BOOKKEEPING, SampledFit
 from arrayon.report.charts import Spec, View, literal, titled, view
 from arrayon.report.geometry import flatten, nameable
 from arrayon.report.style import distinct_colours
@@ -43,7 +43,7 @@ def embedding_view(name: str, embedding: Floats, clusters: pd.DataFrame) -> View
     return view(name, caption, traces, height=520, xaxis=titled(across), yaxis=titled(up))
 
 
-def trace_views(part: Fit, prefix: str) -> Iterator[View]:
+def trace_views(part: SampledFit, prefix: str) -> Iterator[View]:
     """A view for each number that the draws record, the log-likelihood first."""
     table = part.traces
     chains = [own.iloc[:: -(-len(own) // _MOST_DRAWS)] for _, own in table.groupby("chain")]

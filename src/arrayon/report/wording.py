@@ -86,9 +86,9 @@ def score_rows(held: HeldOut) -> list[Score]:
     ]
 
 
-def headline(held: HeldOut, kind: str) -> str:
+def headline(held: HeldOut) -> str:
     """What the scores come to, in one sentence."""
-    key, what = ("rmse", "error") if kind in ("count", "real") else ("log_loss", "log-loss")
+    key, what = ("rmse", "error") if "rmse" in held.scores else ("log_loss", "log-loss")
     model, base = held.scores[key], held.base[key]
     figures = f"{what} is {number(model)} against {number(base)}"
     if model < (1 - _CLEAR_GAIN) * base:

@@ -3,25 +3,13 @@
 import math
 import threading
 import uuid
-from dataclasses import dataclass
 from typing import Any
 
-from arrayon.data.relational import RelationalArray
-from arrayon.models.contract import Model, Sampler, Schedule
+from arrayon.models.contract import Task
+from arrayon.models.sampled import Sampler
 from arrayon.sampling.chain import Chain, new_chain
 from arrayon.sampling.checkpoint import Checkpoints
 from arrayon.sampling.pace import Pace
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    model: Model
-    data: RelationalArray
-    schedule: Schedule
-    key: tuple[int, ...] = ()
-    """Sets its seeds apart from those of the other tasks of a run."""
-    weight: float = 1.0
-    """Its part of a time budget."""
 
 
 class Batch:

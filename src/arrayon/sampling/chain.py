@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from arrayon.models.contract import Draw, Sampler
+from arrayon.models.contract import Draw
+from arrayon.models.sampled import Sampler
 from arrayon.sampling.clock import Clock
 from arrayon.sampling.pace import Pace
 

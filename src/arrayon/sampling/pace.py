@@ -3,18 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from arrayon.models.contract import Schedule
+from arrayon.models.budget import Schedule
 
 _INSTANT = 1e-9
 _SHORTEST_USEFUL = 0.15
 """A timed fit runs fewer chains rather than cut them below this share of their default length."""
-
-
-def thinned(schedule: Schedule, draw_bytes: int, budget: int) -> Schedule:
-    """The same iterations, with few enough draws kept to stay within a budget of bytes."""
-    room = max(1, budget // (max(1, draw_bytes) * schedule.chains))
-    factor = math.ceil(schedule.draws / room)
-    return schedule._replace(draws=schedule.draws // factor, thin=schedule.thin * factor)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from typing import Any
 
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
-from arrayon.models.contract import Model, Sampler
+from arrayon.models.sampled import SampledModel, Sampler
 from arrayon.sampling.chain import Chain, run_chain
 from arrayon.sampling.clock import running_clock
 from arrayon.sampling.pace import Pace
@@ -53,7 +53,7 @@ def count_workers(executor: Any) -> int | None:
 
 
 def take_turn(
-    name: str, model: Model, data: RelationalArray | None, chain: Chain, pace: Pace, samplers_kept: int
+    name: str, model: SampledModel, data: RelationalArray | None, chain: Chain, pace: Pace, samplers_kept: int
 ) -> Chain | None:
     """On a worker: the chain a turn later, or None if the data must be sent first."""
     with running_clock() as clock, one_blas_thread():

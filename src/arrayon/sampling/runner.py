@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arrayon.data.relational import RelationalArray
-from arrayon.models.contract import Draw, Model, Schedule
+from arrayon.models.budget import Schedule
+from arrayon.models.contract import Draw, Task
+from arrayon.models.sampled import SampledModel
 from arrayon.sampling import remote
-from arrayon.sampling.batch import Batch, Task
+from arrayon.sampling.batch import Batch
 from arrayon.sampling.chain import Chain
 from arrayon.sampling.checkpoint import Checkpoints
 from arrayon.sampling.clock import Clock, running_clock
@@ -64,7 +66,7 @@ class Runner:
 
 
 def run_chains(
-    model: Model, data: RelationalArray, schedule: Schedule, *, seed: int, jobs: int
+    model: SampledModel, data: RelationalArray, schedule: Schedule, *, seed: int, jobs: int
 ) -> list[Draw]:
     """One fit's draws, with nothing else asked for."""
     runner = Runner(seed, jobs)

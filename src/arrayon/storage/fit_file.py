@@ -4,18 +4,22 @@ import json
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from arrayon import outputs
+from arrayon.data.entities import entity_sets
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.contract import Draw
+from arrayon.models.fit import Fit
+from arrayon.storage import version1
+from arrayon.storage.settings import build, spell
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _RULES = (
     "axes",
     "kind",
@@ -29,17 +33,9 @@ _RULES = (
 )
 
 
-class Saved(NamedTuple):
-    model: dict[str, Any]
-    """The model's class and settings."""
-    data: RelationalArray
-    draws: Sequence[Draw]
-    members: Sequence[Saved] = ()
-
-
-def write(path: Path, saved: Saved, settings: dict[str, Any]) -> None:
+def write(path: Path, fit: Fit, settings: dict[str, Any]) -> None:
     outputs.check_output(path, outputs.FIT)
-    groups = _pack(saved, "", None)
+    groups = _pack(fit, "") | {"/data": _pack_data(fit.data)}
     groups[""].attrs |= {
         "format": outputs.FIT_FORMAT,
         "format_version": FORMAT_VERSION,
@@ -50,13 +46,13 @@ def write(path: Path, saved: Saved, settings: dict[str, Any]) -> None:
     outputs.write(path, outputs.FIT, tree.to_netcdf(engine="h5netcdf"))
 
 
-def read(path: Path) -> tuple[Saved, dict[str, Any]]:
+def read(path: Path) -> tuple[Fit, dict[str, Any]]:
     if not path.is_file():
         raise ArrayonError(f"There is no file {path}.")
     try:
         with xr.open_datatree(path, engine="h5netcdf", decode_cf=False, phony_dims="access") as tree:
             _check_header(path, tree.attrs)
-            return _unpack(tree, _unpack_data(tree["data"])), json.loads(tree.attrs["settings"])
+            return _unpack_fit(tree), json.loads(tree.attrs["settings"])
     except ArrayonError:
         raise
     except (OSError, KeyError, ValueError, RuntimeError, TypeError) as error:
@@ -65,22 +61,26 @@ def read(path: Path) -> tuple[Saved, dict[str, Any]]:
         ) from error
 
 
-def _pack(saved: Saved, root: str, inherited: RelationalArray | None) -> dict[str, xr.Dataset]:
-    groups = {root: xr.Dataset(attrs={"model": json.dumps(saved.model), "members": len(saved.members)})}
-    if saved.data is not inherited:
-        groups[f"{root}/data"] = _pack_data(saved.data)
-    groups |= {f"{root}/{name}": group for name, group in _pack_draws(saved.draws).items()}
-    for number, member in enumerate(saved.members):
-        groups |= _pack(member, f"{root}/member{number}", saved.data)
+def _pack(fit: Fit, root: str) -> dict[str, xr.Dataset]:
+    groups = {root: xr.Dataset(attrs={"model": json.dumps(spell(fit.model)), "members": len(fit.members)})}
+    groups |= {f"{root}/{name}": group for name, group in _pack_draws(fit.draws).items()}
+    for number, member in enumerate(fit.members):
+        groups |= _pack(member, f"{root}/member{number}")
     return groups
 
 
-def _unpack(group: Any, data: RelationalArray) -> Saved:
-    nested = [group[f"member{number}"] for number in range(group.attrs["members"])]
-    members = [
-        _unpack(member, _unpack_data(member["data"]) if "data" in member else data) for member in nested
-    ]
-    return Saved(json.loads(group.attrs["model"]), data, _unpack_draws(group), members)
+def _unpack_fit(tree: Any) -> Fit:
+    groups = [tree, *(tree[f"member{number}"] for number in range(tree.attrs["members"]))]
+    data, draws = _unpack_data(tree["data"]), list(map(_unpack_draws, groups))
+    if tree.attrs["format_version"] == 1:
+        data = data.under(version1.family(data, [own[0] for own in draws]))
+        draws = [list(map(version1.draw, own)) for own in draws]
+    else:
+        data = data.under(build(json.loads(tree["data"].attrs["family"])))
+    model, *models = (build(json.loads(group.attrs["model"])) for group in groups)
+    return model.restore(
+        data, draws[0], [own.restore(data, its, ()) for own, its in zip(models, draws[1:], strict=True)]
+    )
 
 
 def _check_header(path: Path, header: dict[Any, Any]) -> None:
@@ -102,7 +102,8 @@ def _pack_data(data: RelationalArray) -> xr.Dataset:
         "unobserved": (("hidden", "axis"), data.unobserved),
         "labels": ("byte", np.frombuffer(labels, np.uint8)),
     }
-    return xr.Dataset(variables, attrs={"rules": json.dumps({name: getattr(data, name) for name in _RULES})})
+    rules = {name: getattr(data, name) for name in _RULES}
+    return xr.Dataset(variables, attrs={"rules": json.dumps(rules), "family": json.dumps(spell(data.family))})
 
 
 def _unpack_data(group: Any) -> RelationalArray:
@@ -112,7 +113,7 @@ def _unpack_data(group: Any) -> RelationalArray:
     }
     labels = tuple(pd.Index(names, dtype=object) for names in json.loads(group["labels"].values.tobytes()))
     arrays = {name: group[name].values for name in ("cells", "values", "unobserved")}
-    return RelationalArray(labels=labels, **arrays, **rules)
+    return RelationalArray(entities=entity_sets(labels, rules.pop("shared")), **arrays, **rules)
 
 
 def _pack_draws(draws: Sequence[Draw]) -> dict[str, xr.Dataset]:

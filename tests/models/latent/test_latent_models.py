@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from examples import relabelled
 from geweke import assert_drifts, assert_keeps_prior
 from latent_cases import CASES, Case, fitted, joint_test, suited
 
@@ -12,11 +13,10 @@ from arrayon.data.folds import holdout
 from arrayon.data.relational import numbered
 from arrayon.errors import ArrayonError, UnsupportedError
 from arrayon.evaluation.scores import base_rate, score
-from arrayon.likelihoods.link import Link
 from arrayon.mcmc import hamiltonian
-from arrayon.models.factors import Eigenmodel, Factorization, LatentDistance
-from arrayon.models.features import LatentAttribute, LatentFeature
-from arrayon.models.gp import GPLVM, MatrixGP, RandomFunction
+from arrayon.models.latent.factors import Eigenmodel, Factorization, LatentDistance
+from arrayon.models.latent.features import LatentAttribute, LatentFeature
+from arrayon.models.latent.gp import GPLVM, MatrixGP, RandomFunction
 from arrayon.models.latent.support import Listed
 from arrayon.models.latent.target import Target
 
@@ -66,7 +66,7 @@ def test_listed_cells_and_the_whole_grid_agree(model, case):
     sampler, cells = model.bind(data), data.observed_cells()
     state = sampler.from_prior(rng)
     listed = Target(
-        sampler.function, Link.of(data), Listed(sampler.function.layout, cells), data.values_at(cells)
+        sampler.function, data.family, Listed(sampler.function.layout, cells), data.values_at(cells)
     )
     ours, theirs = (
         target.likelihood(state.hyper)(state.position, True) for target in (sampler.target, listed)
@@ -154,7 +154,7 @@ def test_planted_groups_are_predicted(model, kind):
 
 @each_model
 def test_large_array_is_refused_with_the_limit(model):
-    data = replace(CASES["undirected"].empty(), labels=(numbered(50_000),) * 2, unlisted="zero")
+    data = relabelled(CASES["undirected"].empty(), labels=(numbered(50_000),) * 2, unlisted="zero")
     with pytest.raises(UnsupportedError, match=r"50,000 x 50,000 is too large.*limit is 2 GB"):
         model.check(data)
 

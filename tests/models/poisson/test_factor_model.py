@@ -2,13 +2,14 @@ import pickle
 
 import numpy as np
 import pytest
+from examples import built
 
-from arrayon.answers.predictions import Fit
 from arrayon.data.folds import holdout
-from arrayon.data.relational import RelationalArray, numbered
+from arrayon.data.relational import numbered
 from arrayon.errors import ArrayonError, UnsupportedError
 from arrayon.evaluation.scores import score
-from arrayon.models.contract import Schedule
+from arrayon.models.budget import Schedule
+from arrayon.models.fit import SampledFit
 from arrayon.models.poisson.model import PoissonFactorization
 from arrayon.sampling.runner import run_chains
 
@@ -16,7 +17,7 @@ MODEL = PoissonFactorization(dim=12)
 
 
 def listing(shape, cells, values, kind, **rules):
-    return RelationalArray(
+    return built(
         tuple("xyz"[: len(shape)]), tuple(map(numbered, shape)), cells, values, kind, "zero", **rules
     )
 
@@ -26,7 +27,7 @@ def from_dense(dense, kind, **rules):
 
 
 def fitted(data, warmup=300):
-    return Fit(MODEL, data, run_chains(MODEL, data, Schedule(1, warmup, 40), seed=0, jobs=1))
+    return SampledFit(MODEL, data, run_chains(MODEL, data, Schedule(1, warmup, 40), seed=0, jobs=1))
 
 
 def test_it_learns_how_many_components_there_are_and_predicts_their_counts():

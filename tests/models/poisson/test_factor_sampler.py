@@ -5,9 +5,10 @@ from dataclasses import replace
 import geweke
 import numpy as np
 import pytest
+from examples import built
 
-from arrayon.data.relational import RelationalArray, numbered
-from arrayon.models.poisson import link, products
+from arrayon.data.relational import numbered
+from arrayon.models.poisson import products
 from arrayon.models.poisson.sampler import FactorSampler, both_ways, oriented
 
 DIM, TYPICAL_RATE = 3, 1.0
@@ -17,7 +18,7 @@ EFFORT = {"runs": 200, "steps": 10}
 def blank(shape, kind, unlisted, **rules):
     """An array of zeros in which a quarter of the cells are unobserved."""
     axes, labels = tuple("xyz"[: len(shape)]), tuple(map(numbered, shape))
-    data = RelationalArray(axes, labels, np.empty(0), np.empty(0), kind, "zero", **rules)
+    data = built(axes, labels, np.empty(0), np.empty(0), kind, "zero", **rules)
     data = data.hide(data.observed_cells()[1::4])
     return replace(data, cells=data.observed_cells(), values=np.zeros(data.n_observed), unlisted=unlisted)
 
@@ -36,7 +37,9 @@ def joint_test(template):
 
     def step(state, rng):
         intensities = both_ways(products.intensities(state.factors, state.rates, rows), paired)
-        values = link.law(template.kind, intensities[None], np.array([state.dispersion])).sample(rng)[0]
+        values = template.family.poisson_link.law(intensities[None], np.array([state.dispersion])).sample(
+            rng
+        )[0]
         listed = (values != 0) | (template.unlisted == "missing")
         data = replace(template, cells=template.cells[listed], values=values[listed])
         return FactorSampler(data, DIM, TYPICAL_RATE).advance(state, rng, 1.0)

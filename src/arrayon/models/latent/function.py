@@ -1,11 +1,8 @@
-"""What a latent-variable model states: its parameters, and how they make the latent values `W`."""
+"""What a latent-variable model states: its parameters, and the function of them in `W`."""
 
-import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple
-
-import numpy as np
+from typing import Any, ClassVar
 
 from arrayon.arrays import Floats, Rng
 from arrayon.data.relational import RelationalArray
@@ -13,31 +10,11 @@ from arrayon.models.latent import starts
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.loadings import load
 from arrayon.models.latent.support import ROOT_HALF, Support
-
-type Arrays = dict[str, Any]
-type Shapes = dict[str, tuple[int, ...]]
-type Pull = Callable[[Arrays], Arrays]
-"""Takes the gradient with respect to a step's results, and gives that with respect to its arguments."""
-
-_WIDEST = 10.0
+from arrayon.models.latent.terms import Arrays, Shapes, Term, Vjp
 
 
-class Scale(NamedTuple):
-    """A log-normal prior, as a function of one standard normal parameter."""
-
-    median: float
-    spread: float
-
-    def at(self, whitened: float) -> float:
-        return self.median * math.exp(self.spread * min(max(float(whitened), -_WIDEST), _WIDEST))
-
-    def slope(self, value: Floats, gradient: Floats) -> float:
-        """The parameter's gradient, from that of a `value` which is proportional to the scale."""
-        return self.spread * float(np.vdot(value, gradient))
-
-
-class Function(ABC):
-    """`W`, for one layout. Every parameter in `shapes` is standard normal under the prior.
+class Function(Term):
+    """The first term of `W`, which makes a model what it is.
 
     Parameters whose names end in "scales" stay put while a chain climbs from its start, and
     `positions_k` are those of the entities on the layout's axis `k`. A model with
@@ -49,12 +26,13 @@ class Function(ABC):
     listed_only: ClassVar[bool] = False
 
     def __init__(self, layout: Layout, rank: int, shapes: Shapes) -> None:
-        self.layout, self.rank, self.shapes = layout, rank, shapes
+        super().__init__(layout, shapes)
+        self.rank = rank
         self.spaces = [k for k in range(len(layout.axes)) if f"positions_{k}" in shapes]
 
     @abstractmethod
-    def parts(self, parameters: Arrays) -> tuple[Arrays, Pull]:
-        """What `combine` needs. Slice `s` of `W` is `columns @ core[s] @ rows.T`.
+    def parts(self, parameters: Arrays) -> tuple[Arrays, Vjp]:
+        """Slice `s` of `W` is `columns @ core[s] @ rows.T`.
 
         A `core` with two axes holds diagonals. Without `columns`, it has a row for each column.
         """
@@ -82,28 +60,28 @@ class Function(ABC):
         return {}
 
     def extra_work(self) -> float:
-        """The cost of `parts` and its pull, in multiplications."""
+        """The cost of `parts` and its vjp, in multiplications."""
         return 0.0
 
-    def combine(
-        self, parts: Mapping[str, Any], support: Support
+    def add(
+        self, parts: Mapping[str, Any], support: Support, latent: Any
     ) -> tuple[Floats, Callable[[Floats], Arrays]]:
         core, columns = parts["core"], parts.get("columns")
-        loadings, pull_loadings = (core, None) if columns is None else load(columns, core)
+        loadings, loadings_vjp = (core, None) if columns is None else load(columns, core)
         symmetrise = self.mirrored and self.layout.undirected
         product = support.symmetric_product if symmetrise else support.product
-        latent, pull_product = product(parts["rows"], loadings)
+        latent, product_vjp = product(parts["rows"], loadings)
 
-        def pull(gradient: Floats) -> Arrays:
-            for_rows, for_loadings = pull_product(gradient)
-            if pull_loadings is None:
+        def vjp(gradient: Floats) -> Arrays:
+            for_rows, for_loadings = product_vjp(gradient)
+            if loadings_vjp is None:
                 return {"rows": for_rows, "core": for_loadings}
-            for_columns, for_core = pull_loadings(for_loadings)
+            for_columns, for_core = loadings_vjp(for_loadings)
             return {"rows": for_rows, "columns": for_columns, "core": for_core}
 
-        return latent, pull
+        return latent, vjp
 
 
 def symmetric_if(undirected: bool, tables: Floats) -> Floats:
-    """Each table plus its transpose, over the root of two. The map is its own pull."""
+    """Each table plus its transpose, over the root of two. The map is its own transpose."""
     return (tables + tables.swapaxes(-1, -2)) * ROOT_HALF if undirected else tables

@@ -11,59 +11,62 @@ import numpy as np
 from scipy import optimize
 
 from arrayon.arrays import Floats, Rng
-from arrayon.likelihoods.link import Evidence, Link
 from arrayon.models.contract import Draw
-from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
+from arrayon.models.latent.observations import Observations
 from arrayon.models.latent.support import Listed
-from arrayon.models.latent.target import latent_values
-from arrayon.models.newcomers import Arrivals, Blend, Kin
+from arrayon.models.latent.terms import Sum
+from arrayon.models.newcomers import Blend, Blends, NewCells
 
 _MOST_BLENDED = 200
 _MOST_STEPS = 40
 _DECISIVE_CELLS = 25
 
 
-def grow(layout: Layout, draw: Draw, kin: Kin) -> Draw:
+def grow(layout: Layout, draw: Draw, blends: Blends) -> Draw:
     grown = _by_layer(layout, draw) | {"axes": np.array(layout.axes)}
     for place, name, axis in _entity_axes(layout, draw):
-        grown[name] = kin[layout.axes[place]].append_to(grown[name], axis)
+        grown[name] = blends[layout.axes[place]].append_to(grown[name], axis)
     if len(layout.axes) > 2:
         grown["core"] = grown["core"].reshape(-1, *draw["core"].shape[1:])
         grown["levels"] = grown["levels"].reshape(layout.channels, -1)
     return {name: np.ascontiguousarray(part) if np.ndim(part) else part for name, part in grown.items()}
 
 
-def find_blends(
-    layout: Layout, function: Function, link: Link, draw: Draw, arrivals: Arrivals, rng: Rng
-) -> Kin:
+def find_blends(layout: Layout, terms: Sum, draw: Draw, new_cells: NewCells, rng: Rng) -> Blends:
     """The likeliest blends under a prior whose centre is itself drawn, which keeps the prior's spread.
 
-    `layout` is that of the known array, and `function` is on the grown one.
+    `layout` is that of the known array, and `terms` are on the grown one.
     """
     sets = [0 if layout.tied and place == 1 else place for place in range(len(layout.axes))]
     known = {place: rng.permutation(layout.sizes[place])[:_MOST_BLENDED] for place in sets}
-    shapes = {place: (arrivals.count(layout.axes[place]), len(known[place])) for place in known}
+    shapes = {place: (new_cells.count(layout.axes[place]), len(known[place])) for place in known}
     cuts = np.cumsum([rows * columns for rows, columns in shapes.values()])
-    support, evidence = Listed(function.layout, arrivals.cells), Evidence(link, arrivals.values)
+    support, observed = (
+        Listed(terms.layout, new_cells.cells),
+        Observations(new_cells.known.family, new_cells.values),
+    )
     # A drawn centre overshoots once the cells decide, so it fades as they grow in number.
-    telling = np.count_nonzero(arrivals.values) / sum(rows for rows, _ in shapes.values())
-    centre, old = rng.standard_normal(cuts[-1]) / (1 + telling / _DECISIVE_CELLS), _by_layer(layout, draw)
+    nonzeros_each = np.count_nonzero(new_cells.values) / sum(rows for rows, _ in shapes.values())
+    centre, old = (
+        rng.standard_normal(cuts[-1]) / (1 + nonzeros_each / _DECISIVE_CELLS),
+        _by_layer(layout, draw),
+    )
 
     def unpack(vector: Floats) -> Iterator[tuple[int, Floats]]:
         for place, part in zip(shapes, np.split(vector, cuts[:-1]), strict=True):
             yield place, part.reshape(shapes[place])
 
-    def kin_at(vector: Floats) -> Kin:
+    def blends_at(vector: Floats) -> Blends:
         blends = {
             place: Blend(known[place], _spread(part) + 1 / part.shape[1]) for place, part in unpack(vector)
         }
         return [blends[sets[place]] for place in np.argsort(layout.axes)]
 
     def cost(vector: Floats) -> tuple[float, Floats]:
-        latent, pull = latent_values(function, grow(layout, draw, kin_at(vector)), support)
-        total, _ = evidence.score(latent, draw.get("noise", 1.0))
-        slopes, gradient = _by_layer(function.layout, pull(latent)), np.zeros_like(vector)
+        latent, vjp = terms.add(grow(layout, draw, blends_at(vector)), support)
+        total, _ = observed.score(latent, draw)
+        slopes, gradient = _by_layer(terms.layout, vjp(latent)), np.zeros_like(vector)
         by_set = dict(unpack(gradient))
         for place, name, axis in _entity_axes(layout, slopes):
             new = np.moveaxis(slopes[name], axis, 0)[layout.sizes[place] :]
@@ -77,11 +80,11 @@ def find_blends(
         return gap @ gap / 2 - total, gap - gradient
 
     options = {"maxiter": _MOST_STEPS, "ftol": 1e-4}
-    return kin_at(optimize.minimize(cost, centre, jac=True, method="L-BFGS-B", options=options).x)
+    return blends_at(optimize.minimize(cost, centre, jac=True, method="L-BFGS-B", options=options).x)
 
 
 def _spread(coefficients: Floats) -> Floats:
-    """From standard normal coefficients to weights that sum to zero. The map is its own pull."""
+    """From standard normal coefficients to weights that sum to zero. The map is its own transpose."""
     return (coefficients - coefficients.mean(axis=1, keepdims=True)) / coefficients.shape[1] ** 0.5
 
 

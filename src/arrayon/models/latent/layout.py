@@ -9,7 +9,6 @@ import numpy as np
 
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
-from arrayon.likelihoods.link import channels_of
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,6 @@ class Layout:
     """Whether rows and columns are the same entities."""
     undirected: bool
     amplitude: float
-    """A typical spread of latent values: wider for logits than for standardised values."""
 
     @classmethod
     def of(cls, data: RelationalArray, draw: Mapping[str, Any] | None = None) -> Self:
@@ -38,8 +36,8 @@ class Layout:
         if draw is not None and "axes" in draw:
             axes = tuple(draw["axes"].tolist())
         sizes = tuple(data.shape[axis] for axis in axes)
-        amplitude = 2.0 if data.kind in ("binary", "categorical") else 1.0
-        return cls(axes, sizes, channels_of(data), data.shared is not None, data.undirected, amplitude)
+        family = data.family
+        return cls(axes, sizes, family.channels, data.shared is not None, data.undirected, family.amplitude)
 
     @property
     def rows(self) -> int:

@@ -4,29 +4,29 @@ import numpy as np
 
 from arrayon.arrays import Floats
 from arrayon.compiled import vector_kernel
-from arrayon.models.latent.support import PullPair
+from arrayon.models.latent.support import PairVjp
 
 
-def load(columns: Floats, core: Floats) -> tuple[Floats, PullPair]:
+def load(columns: Floats, core: Floats) -> tuple[Floats, PairVjp]:
     """`columns @ core[s]` for every slice. A core with two axes holds diagonals."""
     if core.ndim == 2:
         return _by_diagonals(columns, core)
 
-    def pull(gradient: Floats) -> tuple[Floats, Floats]:
+    def vjp(gradient: Floats) -> tuple[Floats, Floats]:
         return (gradient @ core.swapaxes(1, 2)).sum(axis=0), columns.T @ gradient
 
-    return columns @ core, pull
+    return columns @ core, vjp
 
 
-def _by_diagonals(columns: Floats, core: Floats) -> tuple[Floats, PullPair]:
-    def pull(gradient: Floats) -> tuple[Floats, Floats]:
+def _by_diagonals(columns: Floats, core: Floats) -> tuple[Floats, PairVjp]:
+    def vjp(gradient: Floats) -> tuple[Floats, Floats]:
         sums = np.zeros(columns.shape, np.float32), np.zeros(core.shape, np.float32)
         _contract(columns, core, gradient, *sums)
         return sums
 
     loadings = np.empty((len(core), *columns.shape), np.float32)
     _expand(columns, core, loadings)
-    return loadings, pull
+    return loadings, vjp
 
 
 @vector_kernel

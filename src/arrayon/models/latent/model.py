@@ -3,23 +3,24 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
 from arrayon.arrays import Cells, Floats, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
-from arrayon.likelihoods.laws import Law
-from arrayon.likelihoods.link import Link, family_of
-from arrayon.models.contract import Draw, Model, Schedule, Structure, Surface, best_draw
+from arrayon.families.laws import Law
+from arrayon.models.budget import Schedule
+from arrayon.models.contract import Draw, Structure, Surface, best_draw
 from arrayon.models.latent import growth, pictures
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.sampler import HamiltonianSampler
-from arrayon.models.latent.support import LISTED_COST, Grid, Listed, Support, observed
-from arrayon.models.latent.target import Target, all_shapes, latent_values
-from arrayon.models.newcomers import Arrivals, Kin
+from arrayon.models.latent.support import LISTED_COST, Dense, Listed, Support, observed
+from arrayon.models.latent.target import Target, predictor
+from arrayon.models.newcomers import Blends, NewCells
+from arrayon.models.sampled import SampledModel
 
 MAX_DIM = 200
 MAX_WORK = 8e9
@@ -45,14 +46,14 @@ class Effort(NamedTuple):
     most: int = 250
 
 
-class LatentModel(Model):
-    """A prior on `W`, which a link turns into data. Subclasses state it in `function`."""
+class LatentModel(SampledModel):
+    """A prior on `W`, which a family turns into data. Subclasses state it in `function`."""
 
     most_axes: ClassVar[float] = math.inf
     needs_shared: ClassVar[bool] = False
-    blends: ClassVar[bool] = False
+    blends_entities: ClassVar[bool] = False
     """Whether a new entity is a blend of known ones, which suits normal vectors, and not a copy of one."""
-    most_leaps: ClassVar[int] = 20
+    most_leapfrog: ClassVar[int] = 20
     effort: ClassVar[Effort]
 
     @abstractmethod
@@ -81,9 +82,11 @@ class LatentModel(Model):
 
     def schedule(self, data: RelationalArray) -> Schedule:
         work, chains, least, most = self.effort
-        affordable = work / (self.work(data) * self.most_leaps)
+        affordable = work / (self.work(data) * self.most_leapfrog)
         chains = 2 * round(np.clip(affordable / most / 2, 1, chains // 2))
-        iterations = int(np.clip(affordable / chains, least, most)) * self.most_leaps // self.leaps(data)
+        iterations = (
+            int(np.clip(affordable / chains, least, most)) * self.most_leapfrog // self.n_leapfrog(data)
+        )
         iterations //= 2 if data.n_observed < _FEW_CELLS else 1
         warmup = iterations // 3
         thin = math.ceil((iterations - warmup) * chains / _MOST_DRAWS)
@@ -95,70 +98,68 @@ class LatentModel(Model):
         return 4 * (2 * _size(function) + function.rank * (layout.rows + layout.columns + layout.slices))
 
     def bind(self, data: RelationalArray) -> HamiltonianSampler:
-        target = self.target(data, Link.of(data))
+        target = self.target(data)
         return self.chain_sampler(data, target, target.function.guide(data))
 
-    def target(self, data: RelationalArray, link: Link) -> Target:
+    def target(self, data: RelationalArray) -> Target:
         function = self.function(Layout.of(data))
-        return Target(function, link, *observed(data, function.layout, self.lists_cells(data)))
+        return Target(function, data.family, *observed(data, function.layout, self.lists_cells(data)))
 
     def chain_sampler(
         self, data: RelationalArray, target: Target, guide: dict[str, Any]
     ) -> HamiltonianSampler:
-        return HamiltonianSampler(target, guide, self.leaps(data))
+        return HamiltonianSampler(target, guide, self.n_leapfrog(data))
 
     def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
-        sampler = HamiltonianSampler(self.target(data, Link.of(data)), {}, 1)
+        sampler = HamiltonianSampler(self.target(data), {}, 1)
         return sampler.record(sampler.from_prior(rng))
 
     def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
-        function = self.function(Layout.of(data, draws[0]))
-        support = Listed(function.layout, cells)
-        latent = np.stack([latent_values(function, draw, support)[0] for draw in draws], axis=1)
-        return _law(data, draws, latent)
+        terms = predictor(self.function(Layout.of(data, draws[0])))
+        support = Listed(terms.layout, cells)
+        latent = np.stack([terms.add(draw, support)[0] for draw in draws], axis=1, dtype=np.float64)
+        return data.family.latent_law(latent, draws)
 
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
         function = self.function(layout := Layout.of(data, draws[0]))
         support: Support = (listed := Listed(layout, cells))
         asked: Any = slice(None)
         if len(cells) * LISTED_COST > layout.volume and not function.listed_only:
-            support = Grid(layout)
+            support = Dense(layout)
             asked = np.ravel_multi_index(tuple(listed.places), (layout.layers, layout.columns, layout.rows))
-        total: Any = 0.0
+        total, terms = cast(Floats, 0.0), predictor(function)
         for draw in draws:
-            total += _law(data, [draw], latent_values(function, draw, support)[0][:, None, asked]).mean()[0]
+            latent = terms.add(draw, support)[0][:, None, asked].astype(np.float64)
+            total += data.family.latent_law(latent, [draw]).mean()[0]
         return total / len(draws)
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
         layout, draw = Layout.of(data, draws[0]), best_draw(draws)
         return pictures.structure(layout, draw, self.surface(data, draw))
 
-    def grow(self, data: RelationalArray, draw: Draw, kin: Kin) -> Draw:
-        return growth.grow(Layout.of(data, draw), draw, kin)
+    def grow(self, data: RelationalArray, draw: Draw, blends: Blends) -> Draw:
+        return growth.grow(Layout.of(data, draw), draw, blends)
 
-    def find_kin(self, arrivals: Arrivals, draw: Draw, rng: Rng) -> Kin:
-        if not self.blends:
-            return super().find_kin(arrivals, draw, rng)
-        layout = Layout.of(arrivals.known, draw)
-        function = self.function(Layout.of(arrivals.grown, {"axes": np.array(layout.axes)}))
-        link = Link(family_of(arrivals.known), *draw["link"])
-        return growth.find_blends(layout, function, link, draw, arrivals, rng)
+    def blend_newcomers(self, new_cells: NewCells, draw: Draw, rng: Rng) -> Blends:
+        if not self.blends_entities:
+            return super().blend_newcomers(new_cells, draw, rng)
+        layout = Layout.of(new_cells.known, draw)
+        function = self.function(Layout.of(new_cells.grown, {"axes": np.array(layout.axes)}))
+        return growth.find_blends(layout, predictor(function), draw, new_cells, rng)
 
     def lists_cells(self, data: RelationalArray) -> bool:
         """Whether a fit visits the observed cells one by one, and not the whole array."""
         return self.function(Layout.of(data)).listed_only or data.n_observed * LISTED_COST < data.volume
 
-    def leaps(self, data: RelationalArray) -> int:
+    def n_leapfrog(self, data: RelationalArray) -> int:
         """Leapfrog steps in a path: fewer on large arrays, so that an iteration stays short."""
-        return int(np.clip(_WORK_A_PATH / self.work(data), 4, self.most_leaps))
+        return int(np.clip(_WORK_A_PATH / self.work(data), 4, self.most_leapfrog))
 
     def work(self, data: RelationalArray) -> float:
         """About how many multiplications of a matrix product take as long as one gradient."""
         function = self.function(layout := Layout.of(data))
         cells = data.n_observed * LISTED_COST if self.lists_cells(data) else data.volume
-        products = (
-            layout.channels * cells * (3 * function.rank + _WORK_A_CELL * (1 + (data.kind != "binary")))
-        )
+        products = layout.channels * cells * (3 * function.rank + _WORK_A_CELL * data.family.cost)
         loadings = layout.slices * layout.columns * (function.rank + 2) * _WORK_A_CELL
         return (
             _WORK_A_CALL + products + loadings + _size(function) * _WORK_A_PARAMETER + function.extra_work()
@@ -175,12 +176,7 @@ class LatentModel(Model):
 
 
 def _size(function: Function) -> int:
-    return sum(map(math.prod, all_shapes(function).values()))
-
-
-def _law(data: RelationalArray, draws: Sequence[Draw], latent: Floats) -> Law:
-    noise = np.array([draw.get("noise", 1.0) for draw in draws])
-    return Link(family_of(data), *draws[0]["link"]).law(latent, noise)
+    return sum(map(math.prod, predictor(function).shapes.values()))
 
 
 def check_dim(dim: object) -> None:

@@ -8,10 +8,11 @@ from arrayon.arrays import Floats, Rng
 from arrayon.mcmc import hamiltonian
 from arrayon.mcmc.ascent import Ascent, climb
 from arrayon.mcmc.hamiltonian import Tuning
-from arrayon.models.contract import Draw, Sampler
-from arrayon.models.latent.function import Arrays
-from arrayon.models.latent.target import NOISE, Target
-from arrayon.models.latent.terms import whiten_levels
+from arrayon.models.contract import Draw
+from arrayon.models.latent.margins import whiten_levels
+from arrayon.models.latent.target import Target
+from arrayon.models.latent.terms import Arrays
+from arrayon.models.sampled import Sampler
 
 _START_SPREAD = 0.1
 _CLIMB_STEPS = 100
@@ -31,13 +32,13 @@ class Chain:
 
 
 class HamiltonianSampler(Sampler[Chain]):
-    def __init__(self, target: Target, guide: Arrays, leaps: int) -> None:
-        self.target, self.function, self.guide, self.leaps = target, target.function, guide, leaps
+    def __init__(self, target: Target, guide: Arrays, n_leapfrog: int) -> None:
+        self.target, self.function, self.guide, self.n_leapfrog = target, target.function, guide, n_leapfrog
 
     def start(self, rng: Rng) -> Chain:
         position = _START_SPREAD * rng.standard_normal(self.target.size, np.float32)
         parameters = self.target.unpack(position)
-        levels = self.target.evidence.base_levels(self.function.layout.channels)
+        levels = self.target.family.base_levels(self.target.observations.targets)
         parameters["level"][:, 0] = whiten_levels(levels)
         hyper = self.function.start(parameters, self.guide, rng)
         return Chain(position, hyper, Tuning.guess(np.ones_like(position)), Ascent.at_rest(len(position)))
@@ -57,23 +58,24 @@ class HamiltonianSampler(Sampler[Chain]):
 
     def move(self, state: Chain, rng: Rng, warmed: float) -> None:
         state.hyper |= self.function.update_hyper(self.parameters(state), rng)
-        self.glide(state, rng, warmed)
+        self.hamiltonian_step(state, rng, warmed)
 
-    def glide(self, state: Chain, rng: Rng, warmed: float) -> None:
+    def hamiltonian_step(self, state: Chain, rng: Rng, warmed: float) -> None:
         likelihood = self.target.likelihood(state.hyper)
-        move = hamiltonian.adaptive_step(likelihood, state.position, state.tuning, self.leaps, rng, warmed)
+        move = hamiltonian.adaptive_step(
+            likelihood, state.position, state.tuning, self.n_leapfrog, rng, warmed
+        )
         state.position, state.log_likelihood, state.acceptance = move[:3]
 
     def record(self, state: Chain) -> Draw:
-        parameters, link = self.parameters(state), self.target.evidence.link
-        kept = self.target.parts(parameters) | self.function.describe(parameters)
-        draw = {name: np.array(value, order="C") if np.ndim(value) else value for name, value in kept.items()}
-        draw |= {
-            "link": link.constants,
-            "log_likelihood": state.log_likelihood,
-            "acceptance": state.acceptance,
+        parameters, target = self.parameters(state), self.target
+        kept = {
+            **target.parts(parameters),
+            **self.function.describe(parameters),
+            **target.family_parameters(parameters),
         }
-        return draw | ({"noise": NOISE.at(parameters["noise"][0])} if link.noisy else {})
+        draw = {name: np.array(value, order="C") if np.ndim(value) else value for name, value in kept.items()}
+        return draw | {"log_likelihood": state.log_likelihood, "acceptance": state.acceptance}
 
     def parameters(self, state: Chain) -> Arrays:
         return self.target.unpack(state.position) | state.hyper
@@ -82,8 +84,10 @@ class HamiltonianSampler(Sampler[Chain]):
         rates = np.full_like(state.position, _CLIMB_RATE)
         for name, view in self.target.unpack(rates).items():
             # At a mode, scales are too large and the noise too small.
-            view *= not name.endswith(("scales", "noise"))
-        state.position = climb(self.target.likelihood(state.hyper), state.position, ascent, rates, self.leaps)
+            view *= not name.endswith(("scales", "family"))
+        state.position = climb(
+            self.target.likelihood(state.hyper), state.position, ascent, rates, self.n_leapfrog
+        )
         state.log_likelihood = self.target.log_likelihood(self.parameters(state))
         if ascent.taken >= _CLIMB_STEPS or warmed >= _CLIMB_UNTIL:
             state.ascent, state.tuning = (

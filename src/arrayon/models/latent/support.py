@@ -1,7 +1,7 @@
 """The cells at which latent values are worked out: all of them by matrix products, or a list of them.
 
-Each operation returns latent values as `(channels, cells)`, and a function that pulls a gradient with
-respect to those values back to the operation's arguments.
+Each operation returns latent values as `(channels, cells)`, and a vector-Jacobian product, which takes a
+gradient with respect to those values back to the operation's arguments.
 """
 
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ from arrayon.compiled import vector_kernel
 from arrayon.data.relational import RelationalArray
 from arrayon.models.latent.layout import Layout
 
-type PullPair = Callable[[Floats], tuple[Floats, Floats]]
+type PairVjp = Callable[[Floats], tuple[Floats, Floats]]
 
 ROOT_HALF = 0.5**0.5
 LISTED_COST = 8
@@ -26,42 +26,42 @@ class Support(ABC):
         self.layout = layout
 
     @abstractmethod
-    def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PullPair]:
+    def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         """`rows[i] @ loadings[s, j]` for row `i` and column `j` of slice `s`."""
 
     @abstractmethod
-    def symmetric_product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PullPair]:
+    def symmetric_product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         """The product plus its transpose, over the root of two."""
 
     @abstractmethod
-    def add_terms(self, latent: Floats, row_terms: Floats, column_terms: Floats) -> PullPair:
+    def add_terms(self, latent: Floats, row_terms: Floats, column_terms: Floats) -> PairVjp:
         """Add `row_terms[s, i] + column_terms[s, j]` in place."""
 
 
-class Grid(Support):
+class Dense(Support):
     """Every cell."""
 
-    def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PullPair]:
+    def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         flat = loadings.reshape(self.layout.slices * self.layout.columns, rows.shape[1])
 
-        def pull(gradient: Floats) -> tuple[Floats, Floats]:
+        def vjp(gradient: Floats) -> tuple[Floats, Floats]:
             gradient = gradient.reshape(len(flat), len(rows))
             return np.dot(gradient.T, flat), np.dot(gradient, rows).reshape(loadings.shape)
 
-        return np.dot(flat, rows.T).reshape(self.layout.channels, -1), pull
+        return np.dot(flat, rows.T).reshape(self.layout.channels, -1), vjp
 
-    def symmetric_product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PullPair]:
-        latent, pull = self.product(rows, loadings)
-        return self._symmetrised(latent), lambda gradient: pull(self._symmetrised(gradient))
+    def symmetric_product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
+        latent, vjp = self.product(rows, loadings)
+        return self._symmetrised(latent), lambda gradient: vjp(self._symmetrised(gradient))
 
-    def add_terms(self, latent: Floats, row_terms: Floats, column_terms: Floats) -> PullPair:
-        def pull(gradient: Floats) -> tuple[Floats, Floats]:
+    def add_terms(self, latent: Floats, row_terms: Floats, column_terms: Floats) -> PairVjp:
+        def vjp(gradient: Floats) -> tuple[Floats, Floats]:
             sums = np.zeros_like(row_terms), np.zeros_like(column_terms)
             _sum_margins(self._stacked(gradient), *sums)
             return sums
 
         _add_margins(self._stacked(latent), row_terms, column_terms)
-        return pull
+        return vjp
 
     def _stacked(self, latent: Floats) -> Floats:
         return latent.reshape(-1, self.layout.columns, self.layout.rows)
@@ -80,39 +80,39 @@ class Listed(Support):
         super().__init__(layout)
         self.places = layout.locate(cells)
 
-    def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PullPair]:
+    def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         return self._product(rows, loadings, self.places)
 
-    def symmetric_product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PullPair]:
-        forth, pull_forth = self._product(rows, loadings, self.places)
-        back, pull_back = self._product(rows, loadings, self.places[[0, 2, 1]])
+    def symmetric_product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
+        forth, forth_vjp = self._product(rows, loadings, self.places)
+        back, back_vjp = self._product(rows, loadings, self.places[[0, 2, 1]])
 
-        def pull(gradient: Floats) -> tuple[Floats, Floats]:
-            one, other = pull_forth(gradient), pull_back(gradient)
+        def vjp(gradient: Floats) -> tuple[Floats, Floats]:
+            one, other = forth_vjp(gradient), back_vjp(gradient)
             return (one[0] + other[0]) * ROOT_HALF, (one[1] + other[1]) * ROOT_HALF
 
-        return (forth + back) * ROOT_HALF, pull
+        return (forth + back) * ROOT_HALF, vjp
 
-    def add_terms(self, latent: Floats, row_terms: Floats, column_terms: Floats) -> PullPair:
-        def pull(gradient: Floats) -> tuple[Floats, Floats]:
+    def add_terms(self, latent: Floats, row_terms: Floats, column_terms: Floats) -> PairVjp:
+        def vjp(gradient: Floats) -> tuple[Floats, Floats]:
             sums = np.zeros_like(row_terms), np.zeros_like(column_terms)
             _scatter_terms(self.places, gradient, *sums)
             return sums
 
         _gather_terms(self.places, latent, row_terms, column_terms)
-        return pull
+        return vjp
 
-    def _product(self, rows: Floats, loadings: Floats, places: Ints) -> tuple[Floats, PullPair]:
+    def _product(self, rows: Floats, loadings: Floats, places: Ints) -> tuple[Floats, PairVjp]:
         rows, loadings = np.ascontiguousarray(rows), np.ascontiguousarray(loadings)
 
-        def pull(gradient: Floats) -> tuple[Floats, Floats]:
+        def vjp(gradient: Floats) -> tuple[Floats, Floats]:
             sums = np.zeros_like(rows), np.zeros_like(loadings)
             _scatter_products(places, gradient, rows, loadings, *sums)
             return sums
 
         latent = np.empty((self.layout.channels, places.shape[1]), np.float32)
         _gather_products(places, latent, rows, loadings)
-        return latent, pull
+        return latent, vjp
 
 
 def observed(data: RelationalArray, layout: Layout, listed: bool) -> tuple[Support, Floats]:
@@ -120,7 +120,7 @@ def observed(data: RelationalArray, layout: Layout, listed: bool) -> tuple[Suppo
     if listed:
         cells = data.observed_cells()
         return Listed(layout, cells), data.values_at(cells)
-    return Grid(layout), layout.stack(data.to_numpy(mirror=False))
+    return Dense(layout), layout.stack(data.to_numpy(mirror=False))
 
 
 @vector_kernel

@@ -1,46 +1,35 @@
-"""A function, the additive terms and a link, as a likelihood of one vector of whitened parameters."""
+"""The terms of `W` and a family, as a likelihood of one vector of whitened parameters."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from arrayon.arrays import Floats, Rng
-from arrayon.likelihoods.link import Evidence, Link
+from arrayon.families.family import Family, Parameters
 from arrayon.mcmc.hamiltonian import Likelihood
-from arrayon.models.latent import terms
-from arrayon.models.latent.function import Arrays, Function, Scale, Shapes
+from arrayon.models.latent.function import Function
+from arrayon.models.latent.margins import Margins
+from arrayon.models.latent.observations import Observations
 from arrayon.models.latent.support import Support
+from arrayon.models.latent.terms import Arrays, Sum
 
-NOISE = Scale(0.5, 1.0)
+_TERMS = (Margins,)
 _CURVATURE_PROBES = 8
 
 
-def all_shapes(function: Function) -> Shapes:
-    return function.shapes | terms.term_shapes(function.layout) | {"noise": (1,)}
-
-
-def latent_values(
-    function: Function, parts: Mapping[str, Any], support: Support
-) -> tuple[Floats, Callable[[Floats], Arrays]]:
-    """`W` on a support, as `(channels, cells)`, from the parts of the function and of the terms."""
-    latent, pull_function = function.combine(parts, support)
-    pull_terms = support.add_terms(latent, *terms.by_slice(function.layout, parts))
-    return (
-        latent,
-        lambda gradient: (
-            pull_function(gradient) | terms.pull_by_slice(function.layout, *pull_terms(gradient))
-        ),
-    )
+def predictor(function: Function) -> Sum:
+    """`W`: a model's function, and the terms that every model has."""
+    return Sum(function, *(term(function.layout) for term in _TERMS))
 
 
 class Target:
-    def __init__(self, function: Function, link: Link, support: Support, values: Floats) -> None:
-        self.function, self.support, self.evidence = function, support, Evidence(link, values)
+    def __init__(self, function: Function, family: Family, support: Support, values: Floats) -> None:
+        self.function, self.predictor, self.support = function, predictor(function), support
+        self.family, self.observations = family, Observations(family, values)
         self.spans: dict[str, tuple[slice, tuple[int, ...]]] = {}
         self.size = 0
-        for name, shape in all_shapes(function).items():
+        for name, shape in (self.predictor.shapes | {"family": (family.n_parameters,)}).items():
             self.spans[name] = slice(self.size, self.size + math.prod(shape)), shape
             self.size += math.prod(shape)
 
@@ -49,12 +38,15 @@ class Target:
         return {name: position[span].reshape(shape) for name, (span, shape) in self.spans.items()}
 
     def parts(self, parameters: Arrays) -> Arrays:
-        return self.function.parts(parameters)[0] | terms.terms(self.function.layout, parameters)[0]
+        return self.predictor.parts(parameters)[0]
+
+    def family_parameters(self, parameters: Arrays) -> Parameters:
+        return self.family.parameters(parameters["family"])
 
     def likelihood(self, hyper: Arrays) -> Likelihood:
         def evaluate(position: Floats, summed: bool) -> tuple[float, Floats]:
-            total, slope, for_latent, pull = self.forward(self.unpack(position) | hyper, summed)
-            return total, pull(for_latent, slope)
+            total, slope, for_latent, vjp = self.forward(self.unpack(position) | hyper, summed)
+            return total, vjp(for_latent, slope)
 
         return evaluate
 
@@ -63,26 +55,24 @@ class Target:
 
     def curvature(self, parameters: Arrays, rng: Rng) -> Floats:
         """The diagonal of the prior's precision plus the empirical Fisher information, by random probes."""
-        _, _, for_latent, pull = self.forward(parameters, False)
-        slope = math.sqrt(2 * self.evidence.n_valued) * self.evidence.link.noisy
+        _, _, for_latent, vjp = self.forward(parameters, False)
+        slope = self.family.typical_gradient(self.observations.n_valued)
         squares = np.zeros(self.size, np.float32)
         for _ in range(_CURVATURE_PROBES):
             signs = rng.integers(2, size=for_latent.shape, dtype=np.int8) * 2 - 1
-            squares += pull(for_latent * signs, slope) ** 2
+            squares += vjp(for_latent * signs, slope) ** 2
         return 1 + squares / _CURVATURE_PROBES
 
     def forward(
         self, parameters: Arrays, summed: bool = True
-    ) -> tuple[float, float, Floats, Callable[[Floats, float], Floats]]:
-        """The log-likelihood, its gradients for `log(noise)` and for `W`, and their pull to the vector."""
-        parts, pull_function = self.function.parts(parameters)
-        additive, pull_terms = terms.terms(self.function.layout, parameters)
-        latent, pull_parts = latent_values(self.function, parts | additive, self.support)
-        total, slope = self.evidence.score(latent, NOISE.at(parameters["noise"][0]), summed)
+    ) -> tuple[float, Floats, Floats, Callable[[Floats, Floats], Floats]]:
+        """The log-likelihood, its gradients for the family and for `W`, and their map to the vector."""
+        parts, parts_vjp = self.predictor.parts(parameters)
+        latent, latent_vjp = self.predictor.add(parts, self.support)
+        total, slope = self.observations.score(latent, self.family_parameters(parameters), summed)
 
-        def pull(for_latent: Floats, for_noise: float) -> Floats:
-            for_parts = pull_parts(for_latent)
-            named = pull_function(for_parts) | pull_terms(for_parts) | {"noise": [NOISE.spread * for_noise]}
+        def vjp(for_latent: Floats, for_family: Floats) -> Floats:
+            named = parts_vjp(latent_vjp(for_latent)) | {"family": for_family}
             return np.concatenate([named[name] for name in self.spans], axis=None, dtype=np.float32)
 
-        return total, slope, latent, pull
+        return total, slope, latent, vjp

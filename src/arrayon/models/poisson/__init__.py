@@ -1,1 +1,1 @@
-"""Poisson factorisation, and the link that it shares with the degree-corrected blocks."""
+"""Poisson factorisation."""

@@ -8,12 +8,14 @@ import numpy as np
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
-from arrayon.likelihoods.laws import Law
-from arrayon.models.contract import Draw, Model, Schedule, Structure, best_draw
-from arrayon.models.newcomers import Kin
-from arrayon.models.poisson import link, products
-from arrayon.models.poisson.budget import Budget
+from arrayon.families.laws import Law
+from arrayon.models.budget import Budget, Schedule
+from arrayon.models.contract import Draw, Structure, best_draw
+from arrayon.models.intensities import link_of, mean_value
+from arrayon.models.newcomers import Blends
+from arrayon.models.poisson import products
 from arrayon.models.poisson.sampler import FactorSampler, both_ways, offsets, oriented
+from arrayon.models.sampled import SampledModel
 
 MAX_DIM = 1000
 MAX_FACTORS = 100_000_000
@@ -21,7 +23,7 @@ _BUDGET = Budget(25e9, chains=4, short=100, long=300)
 
 
 @dataclass(frozen=True)
-class PoissonFactorization(Model):
+class PoissonFactorization(SampledModel):
     """A cell's intensity is a sum over components, each a product of one positive factor from each entity.
 
     Args:
@@ -35,7 +37,7 @@ class PoissonFactorization(Model):
         check_whole("dim", self.dim, 1, MAX_DIM, optional=True)
 
     def check(self, data: RelationalArray) -> None:
-        link.check_kind(data)
+        link_of(data)
         needed = sum(data.shape) * self._dim(data)
         if needed > MAX_FACTORS:
             raise UnsupportedError(f"It would need {needed:,} factors; the limit is {MAX_FACTORS:,}.")
@@ -47,7 +49,7 @@ class PoissonFactorization(Model):
         return 4 * (sum(data.shape) + 2) * self._dim(data)
 
     def bind(self, data: RelationalArray) -> FactorSampler:
-        return FactorSampler(data, self._dim(data), link.mean_value(data))
+        return FactorSampler(data, self._dim(data), mean_value(data))
 
     def prior_draw(self, data: RelationalArray, rng: Rng) -> Draw:
         sampler = self.bind(data)
@@ -58,7 +60,7 @@ class PoissonFactorization(Model):
         intensities = [
             both_ways(products.intensities(draw["factors"], draw["rates"], rows), paired) for draw in draws
         ]
-        return link.law(data.kind, np.array(intensities), np.array([draw["dispersion"] for draw in draws]))
+        return link_of(data).law(np.array(intensities), np.array([draw["dispersion"] for draw in draws]))
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
         """An entity's embedding is the intensity that it has from each component, largest component first."""
@@ -74,9 +76,9 @@ class PoissonFactorization(Model):
             tuple(map(_by_main_component, pooled)), embeddings=tuple(pooled if data.undirected else own)
         )
 
-    def grow(self, data: RelationalArray, draw: Draw, kin: Kin) -> Draw:
+    def grow(self, data: RelationalArray, draw: Draw, blends: Blends) -> Draw:
         by_axis = np.split(draw["factors"], offsets(data)[1:-1])
-        grown = [blend.append_to(own) for blend, own in zip(kin, by_axis, strict=True)]
+        grown = [blend.append_to(own) for blend, own in zip(blends, by_axis, strict=True)]
         return {**draw, "factors": np.concatenate(grown)}
 
     def _dim(self, data: RelationalArray) -> int:

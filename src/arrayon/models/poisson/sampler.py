@@ -13,9 +13,13 @@ from scipy import special
 
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.models.contract import Draw, Sampler
-from arrayon.models.poisson import link, products
-from arrayon.models.poisson.gamma import LEAST_GAMMA, RatePrior
+from arrayon.families.poisson import hidden_share
+from arrayon.mcmc.gamma import LEAST_GAMMA, RatePrior
+from arrayon.models.blocks.tally import CellStatistics
+from arrayon.models.contract import Draw
+from arrayon.models.intensities import degrees, link_of
+from arrayon.models.poisson import products
+from arrayon.models.sampled import Sampler
 from arrayon.models.spectral import spectral_groups
 
 _SHAPE_CENTRE, _SHAPE_SPREAD = -1.5, 1.5
@@ -68,21 +72,20 @@ class FactorSampler(Sampler[State]):
         self.data, self.dim = data, dim
         self.rate_prior = RatePrior(_PROCESS_MASS / dim, typical_rate / (dim * (1 + data.undirected)))
         self.spans = [slice(*ends) for ends in pairwise(offsets(data))]
-        self.link = link.Link(data.kind == "binary", data.values[data.values > 0])
+        self.link = link_of(data)(data.values[data.values > 0])
         self.nonzero, self.paired = oriented(data, data.cells[data.values > 0])
-        ledger = link.hidden_ledger(data)
-        signs = ledger.entries[:, 0]
+        listed = CellStatistics.of(data)
+        signs = listed.entries[:, 0]
         # The cells that the background leaves out or, if they are holes, wrongly takes in.
-        self.exceptions, paired = oriented(data, ledger.cells[signs != 0])
+        self.exceptions, paired = oriented(data, listed.cells[signs != 0])
         self.background, self.signs = (
-            ledger.background,
+            listed.background,
             np.append(signs[signs != 0], signs[signs != 0][paired]),
         )
 
     def start(self, rng: Rng) -> State:
-        activities = np.concatenate(
-            [link.relative_degrees(self.data, axis) for axis in range(self.data.ndim)]
-        )
+        smoothed = [degrees(self.data, axis) + 1 for axis in range(self.data.ndim)]
+        activities = np.concatenate([own / own.mean() for own in smoothed])
         factors = np.repeat(activities[:, None], self.dim, axis=1)
         axis = int(np.argmax(self.data.shape))
         groups = spectral_groups(self.data, axis, self.dim, rng)
@@ -107,7 +110,7 @@ class FactorSampler(Sampler[State]):
         counts = products.allocate(state.factors, state.rates, self.nonzero, hidden, rng)
         factors, activities, shapes = state.factors.copy(), state.activities.copy(), state.shapes.copy()
         for axis, span in enumerate(self.spans):
-            exposures = self._exposures(factors, state.rates * link.hidden_share(dispersion), axis)
+            exposures = self._exposures(factors, state.rates * hidden_share(dispersion), axis)
             shapes[axis] = _update_shapes(shapes[axis], counts[span], exposures * activities[span, None], rng)
             factors[span] = _draw_gamma(
                 shapes[axis] + counts[span], shapes[axis] / activities[span, None] + exposures, rng
@@ -138,7 +141,7 @@ class FactorSampler(Sampler[State]):
         """The dispersion, and a hidden count for each of the `nonzero` rows."""
         directed = products.intensities(state.factors, state.rates, self.nonzero)
         intensities, dispersion = both_ways(directed, self.paired), state.dispersion
-        if not self.link.binary:
+        if dispersion > 0:
             dispersion = self.link.update_dispersion(
                 intensities, self._observed_total(state), dispersion, rng
             )

@@ -1,1 +1,0 @@
-"""How a cell's value depends on a model's parameters."""

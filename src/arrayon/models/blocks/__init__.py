@@ -1,0 +1,1 @@
+"""Models in which the cells of a block share one distribution."""

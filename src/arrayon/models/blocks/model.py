@@ -1,0 +1,62 @@
+"""Predictions of every model in which the cells of a block share one distribution."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.families import conjugate
+from arrayon.families.conjugate import BlockPrior
+from arrayon.families.laws import Law
+from arrayon.models.blocks.likelihood import BlockLikelihood
+from arrayon.models.contract import Draw
+from arrayon.models.newcomers import Blends
+from arrayon.models.sampled import SampledModel
+
+
+class BlockModel(SampledModel):
+    """A model whose draws hold the fields of `record_blocks`, and can say which block a cell is in."""
+
+    @abstractmethod
+    def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
+        """Each cell's row in the draw's `statistics`."""
+
+    def copy_entities(self, data: RelationalArray, draw: Draw, donors: Sequence[Ints]) -> Draw:
+        """The fields that change when each axis gains copies of some of its entities."""
+        return {}
+
+    def grow(self, data: RelationalArray, draw: Draw, blends: Blends) -> Draw:
+        return {**draw, **self.copy_entities(data, draw, [blend.donors for blend in blends])}
+
+    def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
+        # Blocks' exact means, which have none of the noise of sampled parameters.
+        likelihood, total = BlockLikelihood(data.family), np.array(0.0)
+        for draw in draws:
+            means = likelihood.means(likelihood.prior(draw["hyper"]), draw["statistics"])
+            total = total + means[self.locate(data, draw, cells)]
+        return total / len(draws)
+
+    def law(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Law:
+        likelihood, parameters = BlockLikelihood(data.family), []
+        for number, draw in enumerate(draws):
+            rng = generator_for(number, draw)
+            blocks = likelihood.draw_parameters(likelihood.prior(draw["hyper"]), draw["statistics"], rng)
+            parameters.append(blocks[self.locate(data, draw, cells)])
+        return likelihood.law(parameters)
+
+
+def generator_for(number: int, draw: Draw) -> Rng:
+    """Seeded by the draw, so that a cell's answer does not depend on which others are asked."""
+    return np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
+
+
+def record_blocks(prior: BlockPrior, statistics: Floats, repeats: Floats) -> Draw:
+    """The part of a draw that all block models have. `blocks` counts those with an observed cell."""
+    return {
+        "statistics": statistics.copy(),
+        "hyper": prior.hyper[: prior.n_hyper].copy(),
+        "log_likelihood": conjugate.log_likelihood(prior, statistics, repeats),
+        "blocks": int(np.count_nonzero(statistics[:, 0] > 0.5)),
+    }

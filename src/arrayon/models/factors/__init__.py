@@ -1,7 +1,0 @@
-"""Models in which each entity is a vector, and `W` a product of vectors or a distance between them."""
-
-from arrayon.models.factors.distance import LatentDistance
-from arrayon.models.factors.eigenmodel import Eigenmodel
-from arrayon.models.factors.factorization import Factorization
-
-__all__ = ["Eigenmodel", "Factorization", "LatentDistance"]

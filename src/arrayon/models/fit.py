@@ -1,0 +1,154 @@
+"""A fitted model, and its predictions for cells. Cells are positions; values are as the array stores them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from arrayon.arrays import Cells, Floats
+from arrayon.data.relational import RelationalArray
+from arrayon.families.family import Family
+from arrayon.families.laws import Law
+from arrayon.families.quantiles import quantile
+from arrayon.models.contract import Draw, Model, Structure
+
+if TYPE_CHECKING:
+    from arrayon.models.sampled import SampledModel
+
+BOOKKEEPING = ["chain", "iteration", "seconds"]
+"""The traces that say where a draw was made, not what it is."""
+_BATCH_VALUES = 2_000_000
+"""Numbers in one array of a law: 16 MB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor(ABC):
+    """A distribution for each cell, and the answers that follow from it."""
+
+    model: Model
+    data: RelationalArray
+
+    @abstractmethod
+    def mean(self, cells: Cells) -> Floats: ...
+
+    @abstractmethod
+    def law(self, cells: Cells) -> Law:
+        """The cells' distribution under each of `n_laws` equally likely draws."""
+
+    @property
+    @abstractmethod
+    def n_laws(self) -> int: ...
+
+    @property
+    def family(self) -> Family:
+        return self.data.family
+
+    def laws(self, cells: Cells) -> Iterator[tuple[slice, Law]]:
+        """`law` for runs of the cells that are short enough to hold."""
+        return ((rows, self.law(cells[rows])) for rows in batches(self.data, self.n_laws, cells))
+
+    def predictive(self, cells: Cells, mean: Floats | None = None) -> Iterator[tuple[slice, Law]]:
+        """As `laws`, where only their mixture matters. The cells' `mean` may spare some work."""
+        if not self.family.finite:
+            return self.laws(cells)
+        return iter([(slice(None), self.family.law_of((self.mean(cells) if mean is None else mean)[None]))])
+
+    def log_predictive(self, cells: Cells, values: Floats, mean: Floats | None = None) -> Floats:
+        densities = (law.log_density(values[rows]) for rows, law in self.predictive(cells, mean))
+        return np.concatenate([special.logsumexp(part, axis=0) - np.log(len(part)) for part in densities])
+
+    def cdf(self, cells: Cells, values: Floats) -> Floats:
+        """The chance that a new value of each cell is at most the given one."""
+        return np.concatenate([law.cdf(values[rows]).mean(axis=0) for rows, law in self.predictive(cells)])
+
+    def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
+        """Each cell's mean, and the quantiles of what is predicted from it, a row a level."""
+        means = (self.family.predicted(law.mean()) for _, law in self.laws(cells))
+        return self.mean(cells), np.concatenate([np.quantile(own, levels, axis=0) for own in means], axis=1)
+
+    def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
+        """Quantiles of a new value in each cell, a row a level."""
+        whole = bool(self.family.has_mass(np.ones(1))[0])
+        parts = [[quantile(law, level, whole) for level in levels] for _, law in self.predictive(cells)]
+        return np.concatenate(parts, axis=1)
+
+
+class Fit(Predictor):
+    draws: Sequence[Draw]
+    """With the `members`, all that its file must hold."""
+    members: Sequence[SampledFit] = ()
+    """The other fits that it is made of, heaviest first."""
+
+    @property
+    @abstractmethod
+    def parts(self) -> list[tuple[float, SampledFit]]:
+        """The sampled fits behind the predictions, each with its share."""
+
+    @property
+    @abstractmethod
+    def structure(self) -> Structure: ...
+
+    @abstractmethod
+    def with_parts(self, change: Callable[[SampledFit], SampledFit]) -> Fit: ...
+
+    def combine(self, cells: Cells, means: Sequence[Floats]) -> Floats:
+        """What `mean` would give if the parts' means were these. It uses nothing of a cell's own value."""
+        return means[0]
+
+    def contributions(self) -> pd.DataFrame | None:
+        """What each member adds."""
+        return None
+
+    def thinned(self, most: int) -> Fit:
+        """A quicker, rougher copy, in which no part has more than `most` draws."""
+        return self.with_parts(lambda part: part.resampled(min(most, len(part.draws))))
+
+
+@dataclass(frozen=True, eq=False)
+class SampledFit(Fit):
+    model: SampledModel
+    draws: Sequence[Draw]
+
+    @property
+    def parts(self) -> list[tuple[float, SampledFit]]:
+        return [(1.0, self)]
+
+    @cached_property
+    def structure(self) -> Structure:
+        return self.model.structure(self.data, self.draws)
+
+    @property
+    def traces(self) -> pd.DataFrame:
+        """A row a draw, and a column for each single number in it."""
+        names = [name for name, value in self.draws[0].items() if np.ndim(value) == 0]
+        return pd.DataFrame({name: [draw[name] for draw in self.draws] for name in names})
+
+    def mean(self, cells: Cells) -> Floats:
+        distinct, rows = self.data.distinct(cells)
+        return self.model.expect(self.data, self.draws, distinct)[rows]
+
+    def law(self, cells: Cells) -> Law:
+        return self.model.law(self.data, self.draws, self.data.canonical(cells))
+
+    @property
+    def n_laws(self) -> int:
+        return len(self.draws)
+
+    def with_parts(self, change: Callable[[SampledFit], SampledFit]) -> SampledFit:
+        return change(self)
+
+    def resampled(self, count: int) -> SampledFit:
+        """The same fit with `count` evenly spaced draws."""
+        places = (2 * np.arange(count) + 1) * len(self.draws) // (2 * count)
+        return replace(self, draws=[self.draws[place] for place in places.tolist()])
+
+
+def batches(data: RelationalArray, draws: int, cells: Cells) -> Iterator[slice]:
+    """Runs of cells, at least one, that are short enough to hold their law under so many draws."""
+    step = max(1, _BATCH_VALUES // (draws * max(1, data.family.n_chances)))
+    return (slice(start, start + step) for start in range(0, max(1, len(cells)), step))

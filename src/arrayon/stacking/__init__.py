@@ -1,0 +1,1 @@
+"""The default model: several models, pooled and corrected as cells hidden from them advise."""

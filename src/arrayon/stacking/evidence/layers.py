@@ -1,0 +1,68 @@
+"""How surely a pair's ones in other layers, in either direction, imply a one in this layer."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from arrayon.arrays import Cells, Floats, Ints
+from arrayon.data.keys import find_keys, keys_of
+from arrayon.data.relational import RelationalArray
+from arrayon.stacking.evidence.source import Features, Query, Source
+
+_MOST_LAYERS = 2000
+"""A table of every two layers then takes 64 MB."""
+
+
+class LayerRules(Source):
+    marker = "rule on the"
+
+    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
+        ones, layers = data.links, _count_layers(data)
+        self.data, self.layers = data, layers
+        pairs, premises = self._pair(ones), self._layer(ones)
+        if not data.undirected:
+            mirrored = data.mirrored(ones)
+            mirrored = mirrored[(mirrored != ones).any(axis=1)]
+            pairs, premises = (
+                np.append(pairs, self._pair(mirrored)),
+                np.append(premises, layers + self._layer(mirrored)),
+            )
+        self.keys, rows = np.unique(pairs, return_inverse=True)
+        # The last row is empty, for pairs that have no ones.
+        self.holds = sparse.csr_array(
+            (np.ones(len(rows)), (rows, premises)), (len(self.keys) + 1, 2 * layers)
+        )
+        self.together = (self.holds.T @ self.holds[:, :layers]).toarray()
+        self.support = self.holds.sum(axis=0)
+
+    @staticmethod
+    def suits(data: RelationalArray) -> bool:
+        return 1 < _count_layers(data) <= _MOST_LAYERS
+
+    def features(self, query: Query) -> Features:
+        cells, is_one = query.cells, query.values == 1
+        held = self.holds[find_keys(self.keys, self._pair(cells))].tocoo()
+        row, premise = held.coords
+        layer, own = self._layer(cells)[row], is_one[row]
+        symmetric = own & (premise == self.layers + layer)  # then the cell is also a premise, of its mirror
+        confidence = (self.together[premise, layer] - own - symmetric) / (
+            self.support[premise] - symmetric + 2
+        )
+        for name, used in [("same pair", premise < self.layers), ("mirrored pair", premise >= self.layers)]:
+            used &= premise != layer
+            best = np.zeros(len(cells))
+            np.maximum.at(best, row[used], confidence[used])
+            yield f"rule on the {name}", best
+            yield f"weak rule on the {name}", np.log1p(100 * best)
+
+    def _pair(self, cells: Cells) -> Ints:
+        return keys_of(self.data.shape, cells, list(self.data.shared or ()))
+
+    def _layer(self, cells: Cells) -> Ints:
+        others = [axis for axis in range(self.data.ndim) if axis not in (self.data.shared or ())]
+        return keys_of(self.data.shape, cells, others)
+
+
+def _count_layers(data: RelationalArray) -> int:
+    return data.volume // data.shape[data.shared[0]] ** 2 if data.shared else 0

@@ -1,0 +1,37 @@
+"""Degrees, shared neighbours and paths of three steps."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from arrayon.arrays import Cells, Floats
+from arrayon.data import network
+from arrayon.data.network import Network
+from arrayon.data.relational import RelationalArray
+from arrayon.stacking.evidence.source import Features, Query, Source
+
+
+class Paths(Source):
+    marker = "degree sum"
+
+    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
+        self.network = Network(data)
+
+    @staticmethod
+    def suits(data: RelationalArray) -> bool:
+        return Network.exists(data)
+
+    def features(self, query: Query) -> Features:
+        paths, seen = self.network.paths(query.cells), query.seen[:, self.network.axes]
+        paths[:, [network.FIRST_DEGREE, network.SECOND_DEGREE]] /= seen
+        paths[:, [network.SHARED_NEIGHBOURS, network.RESOURCES, network.THREE_STEPS]] /= seen.prod(axis=1)[
+            :, None
+        ]
+        first, second = np.log1p(paths[:, network.FIRST_DEGREE]), np.log1p(paths[:, network.SECOND_DEGREE])
+        yield "degree sum", first + second
+        yield "degree gap", np.abs(first - second)
+        yield "no other link", (np.minimum(first, second) == 0) * 1.0
+        yield "shared neighbours", np.log1p(paths[:, network.SHARED_NEIGHBOURS])
+        yield "any shared neighbour", (paths[:, network.SHARED_NEIGHBOURS] > 0) * 1.0
+        yield "resource allocation", np.log1p(10 * paths[:, network.RESOURCES])
+        yield "paths of three", np.log1p(10 * paths[:, network.THREE_STEPS])
