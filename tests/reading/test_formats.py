@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import json
 import zipfile
 
 import networkx as nx
@@ -62,7 +63,13 @@ UNLABELLED = {
     "sparse.mtx": lambda grid, path: scipy.io.mmwrite(path, scipy.sparse.coo_array(grid)),
     "grid.tns": write_tns,
 }
-GRAPHS = {"graph.graphml": nx.write_graphml, "graph.gml": nx.write_gml, "graph.net": nx.write_pajek}
+GRAPHS = {
+    "graph.graphml": nx.write_graphml,
+    "graph.gml": nx.write_gml,
+    "graph.net": nx.write_pajek,
+    "graph.gexf": nx.write_gexf,
+    "graph.json": lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph))),
+}
 NUMBERS = [
     st.sampled_from([0.0, 1.0]),
     st.integers(0, 10**6).map(float),

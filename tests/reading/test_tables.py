@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import sys
+from compression import zstd
 
 import numpy as np
 import openpyxl
@@ -77,7 +78,9 @@ def test_labels_stay_as_typed(saved):
     ("text", "options", "axes", "shared", "undirected"),
     [
         ("1 2\n2 1\n2 3\n3 2\n", {}, ("source", "target"), (0, 1), True),
-        ("1 2\n2 1\n2 3\n", {}, ("source", "target"), (0, 1), False),
+        ("1 2\n2 1\n2 3\n", {"same_entities": True}, ("source", "target"), (0, 1), False),
+        ("1 2\n2 1\n2 3\n", {"undirected": False}, ("source", "target"), (0, 1), False),
+        ("1 is 2\n2 has 3\n", {}, ("head", "relation", "tail"), (0, 2), False),
         ("1 2 {}\n2 3 {}\n", {"undirected": True}, ("source", "target"), (0, 1), True),
         ("from,to\n1,2\n2,3\n", {}, ("from", "to"), (0, 1), False),
         ("node1,node2\n1,2\n2,3\n", {"undirected": True}, ("node1", "node2"), (0, 1), True),
@@ -179,7 +182,8 @@ def test_options_answer_the_questions(saved, entries):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "pack"), [("gz", gzip.compress), ("bz2", bz2.compress), ("XZ", lzma.compress)]
+    ("suffix", "pack"),
+    [("gz", gzip.compress), ("bz2", bz2.compress), ("XZ", lzma.compress), ("zst", zstd.compress)],
 )
 def test_compressed(saved, entries, suffix, pack):
     assert entries(read(saved(pack(FLOWS.encode()), f"data.csv.{suffix}"), unlisted="zero")) == FLOW_CELLS

@@ -28,6 +28,7 @@ class TableOptions:
 @dataclass
 class ReadOptions(TableOptions):
     value: Annotated[str | None, Option(help="The column of values, or none.")] = None
+    drop: Annotated[str | None, Option(help="Columns to leave out, by name or position: a,b.")] = None
     kind: Annotated[str | None, Option(help="binary, categorical, count or real.")] = None
     unlisted: Annotated[str | None, Option(help="Cells that are not listed are zero, or missing.")] = None
     undirected: Annotated[
@@ -43,6 +44,9 @@ class ReadOptions(TableOptions):
         str | None, Option(help="For repeated cells: sum, mean, max, min, first or last.")
     ] = None
     layout: Annotated[str | None, Option(help="long or matrix.")] = None
+    row_labels: Annotated[
+        bool | None, Option("--row-labels/--no-row-labels", help="Whether column 1 of a matrix is labels.")
+    ] = None
     decimal: Annotated[str | None, Option(help="The decimal mark: point or comma.")] = None
     variable: Annotated[str | None, Option(help="The array in a file that holds several.")] = None
 

@@ -11,6 +11,7 @@ import pandas as pd
 from arrayon.arrays import Cells
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice
+from arrayon.reading.arrow import as_pandas
 from arrayon.reading.labels import as_text
 from arrayon.reading.lookup import NamedCells, as_rows, axis_columns, find_values
 
@@ -21,6 +22,7 @@ def add_entities(
     data: RelationalArray, cells: Any, values: Any, unlisted: Unlisted | None
 ) -> RelationalArray:
     """`cells` must each have a new label. Without `values` they are in a last column, or else all 1."""
+    cells = as_pandas(cells)
     cells = list(cells) if isinstance(cells, Iterator) else cells
     if values is None:
         cells, values = _split_values(data, cells)

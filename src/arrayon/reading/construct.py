@@ -9,23 +9,26 @@ import pandas as pd
 
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
+from arrayon.reading.arrow import as_pandas
 from arrayon.reading.frames import data_array_listing, frame_listing
 from arrayon.reading.graphs import graph_listing
 from arrayon.reading.interpret import interpret, with_axis_names
 from arrayon.reading.listing import Listing, dense_listing, sparse_listing
 from arrayon.reading.options import Options
+from arrayon.reading.questions import preview, read_or_ask
 
 
 def array(source: Any, **options: Any) -> RelationalArray:
     """Make a relational array from data in memory.
 
-    `source` is a NumPy array or nested lists (NaN, None or masked is unobserved), a long or wide DataFrame,
-    a Series with a MultiIndex, an `xarray.DataArray`, a `scipy.sparse` matrix or a networkx graph.
-    The options are those of `arrayon.read`.
+    `source` is a NumPy array or nested lists (NaN, None or masked is unobserved), a long or wide frame of
+    pandas, polars or Arrow, a Series with a MultiIndex, an `xarray.DataArray`, a `scipy.sparse` matrix or a
+    networkx graph. The options are those of `arrayon.read`.
     """
     settings = Options.of(options)
     if not isinstance(source, RelationalArray):
-        return interpret(source_listing(source, settings), settings)
+        source = as_pandas(source)
+        return read_or_ask(lambda own: interpret(source_listing(source, own), own), settings, preview)
     if given := [name for name, value in options.items() if value is not None]:
         raise ArrayonError(f"This array has been read already, so it takes no options ({', '.join(given)}).")
     return source

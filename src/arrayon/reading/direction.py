@@ -8,11 +8,25 @@ from arrayon.arrays import Bools, Floats
 from arrayon.errors import ArrayonError
 from arrayon.reading.listing import Listing, Pair
 
+ROUNDING = 1e-6
+"""The relative error that arithmetic in single precision leaves."""
+
 
 def lower_first(listing: Listing, pair: Pair) -> Listing:
     cells = listing.cells.copy()
     cells[:, pair] = np.sort(cells[:, pair], axis=1)
     return replace(listing, cells=cells)
+
+
+def _differ(own: Floats, other: Floats) -> Bools:
+    """By more than rounding, as in a matrix of correlations. Whole numbers are exact."""
+    differ = (own < other) | (own > other)
+    rounded = differ & ((own != np.floor(own)) | (other != np.floor(other)))
+    if rounded.any():
+        # What should be zero is off by a part of the usual value, not of itself.
+        near_zero = ROUNDING**2 * np.nanmedian(np.abs(own))
+        differ[rounded] = ~np.isclose(own[rounded], other[rounded], ROUNDING, near_zero)
+    return differ
 
 
 class Mirrors:
@@ -23,6 +37,7 @@ class Mirrors:
         self.listing = listing = listing.in_order()
         self.side = np.sign(listing.cells[:, pair[1]] - listing.cells[:, pair[0]])
         self.listed, self.values = self._look_up()
+        self.differ = _differ(listing.values, self.values)
 
     @property
     def one_way(self) -> bool:
@@ -36,8 +51,8 @@ class Mirrors:
         """Whether most observed pairs have an observed mirror, some are not zero, and none differs."""
         own = self.listing.values
         observed = (self.side != 0) & ~np.isnan(own)
-        agree = observed & (own == self.values)
-        return bool(own[agree].any() and 2 * agree.sum() >= observed.sum() and not self._differ().any())
+        agree = observed & ~np.isnan(self.values)
+        return bool(not self.differ.any() and own[agree].any() and 2 * agree.sum() >= observed.sum())
 
     def fold(self) -> Listing:
         """The listing with each pair once, lower position first."""
@@ -45,7 +60,7 @@ class Mirrors:
         # An edge list, or one triangle of a sparse matrix, lets one order stand for both.
         triangle = (self.side >= 0).all() or (self.side <= 0).all()
         binding = self.listed | (listing.form == "dense" or (listing.form == "sparse" and not triangle))
-        self._refuse(self._differ() & binding)
+        self._refuse(self.differ & binding)
         values = np.where(np.isnan(listing.values) & binding, self.values, listing.values)
         return lower_first(replace(listing, values=values).keep((self.side >= 0) | ~self.listed), self.pair)
 
@@ -60,9 +75,6 @@ class Mirrors:
         found = keys[rows] == wanted
         listed[asked[found]], values[asked[found]] = True, self.listing.values[rows[found]]
         return listed, values
-
-    def _differ(self) -> Bools:
-        return (self.listing.values < self.values) | (self.listing.values > self.values)
 
     def _refuse(self, differing: Bools) -> None:
         if not differing.any():

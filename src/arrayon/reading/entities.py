@@ -10,42 +10,61 @@ from arrayon.errors import ArrayonError
 from arrayon.reading.direction import Mirrors
 from arrayon.reading.labels import are_whole_numbers, overlap
 from arrayon.reading.listing import Listing, Pair
-from arrayon.reading.options import Columns, Options, numbered_names, pick, several, spelled
+from arrayon.reading.options import Columns, Options, numbered_names, pick, several
+from arrayon.reading.questions import OpenQuestionError
 from arrayon.reading.tables.headings import pairing
 
 NEARLY_ALL = 0.9
 
 
-def candidate_pairs(listing: Listing, options: Options) -> list[Pair]:
-    """The shared pair, or none, or several, the likeliest first, between which only the user can choose."""
+def shared_pair(listing: Listing, options: Options) -> Pair | None:
     told = options.same_entities
     if told is not None and not isinstance(told, bool | np.bool_):
-        return [_named_pair(listing, told)]
+        return _named_pair(listing, told)
     if told is not None and not told:
-        return []
+        return None
     if listing.shared is not None:
-        return [listing.shared]
+        return listing.shared
     pairs = [pair for pair in combinations(range(len(listing.axes)), 2) if _can_share(listing, pair)]
-    found = [pair for pair in pairs if _shows_sharing(listing, pair)]
-    if not found and told is None and listing.form == "dense" and listing.labelled:
-        _refuse_near_match(listing)
-    if not found and (told or options.undirected or options.self_loops is not None):
-        found = pairs
-    elif not found and options.undirected is not None:
-        found = [pair for pair in pairs if _likeness(listing, pair) > 0.5]
+    found = [pair for pair in pairs if _shows_sharing(listing, pair)] or _implied(listing, pairs, options)
     if not found and (told or options.undirected):
         raise ArrayonError(f"No two axes of an array of shape {listing.shape} can name the same entities.")
-    guessing = told is None and options.undirected is None and _is_anonymous(listing, found)
-    likeliest = _likeliest(listing, found)
-    return likeliest + [pair for pair in found if guessing and pair not in likeliest]
+    found = _likeliest(listing, found)
+    if len(found) > 1:
+        raise _question_about_pairs(listing, found)
+    return found[0] if found else None
 
 
-def question_about_pairs(listing: Listing, pairs: list[Pair]) -> str:
-    first, second = pairs[0]
-    return (
-        f"Which two axes name the same entities? They are {numbered_names(listing.axes)}. Give a pair, such "
-        f"as {spelled('same_entities', f'{first},{second}')}, or {spelled('same_entities', False)}."
-    )
+def _implied(listing: Listing, pairs: list[Pair], options: Options) -> list[Pair]:
+    """Where the data shows no pair: those that an option speaks of, since only one set has a direction."""
+    if options.same_entities is None and listing.form == "dense" and listing.labelled:
+        _refuse_near_match(listing)
+    if options.same_entities or options.undirected or options.self_loops is not None:
+        return pairs
+    pairs = [pair for pair in pairs if _has_several(listing, pair)]
+    if listing.form == "rows" and not listing.named:
+        found = [pair for pair in pairs if _likeness(listing, pair) > 0]
+        doubtful = options.undirected is None
+    else:
+        found = [pair for pair in pairs if options.undirected is not None and _likeness(listing, pair) > 0.5]
+        doubtful = listing.labelled and all(are_whole_numbers(listing.labels[pair[0]]) for pair in found)
+    if found and doubtful:
+        raise _question_about_pairs(listing, sorted(found, key=lambda pair: -_likeness(listing, pair)))
+    return found
+
+
+def _question_about_pairs(listing: Listing, pairs: list[Pair]) -> OpenQuestionError:
+    choices: list[str | bool]
+    if len(listing.axes) > 2:
+        doubt = f"Which two axes name the same entities, if any? They are {numbered_names(listing.axes)}."
+        choices = [*(f"{first},{second}" for first, second in pairs[:3]), False]
+    else:
+        doubt = (
+            "The two axes have labels in common. They may name the same entities, as in a network, "
+            "or be numbered apart, as users and films are."
+        )
+        choices = [listing.valueless, not listing.valueless]
+    return OpenQuestionError(doubt, *({"same_entities": choice} for choice in choices))
 
 
 def share(listing: Listing, pair: Pair) -> Listing:
@@ -80,10 +99,11 @@ def _refuse_near_match(listing: Listing) -> None:
         return
     letters = [own.str.casefold().str.replace(r"[\W_]", "", regex=True) for own in (rows, columns)]
     if overlap(rows, columns) < len(rows) and overlap(*letters) >= NEARLY_ALL * len(rows):
-        raise ArrayonError(
+        raise OpenQuestionError(
             f"Rows and columns have nearly the same labels, but {rows.difference(columns)[0]!r} is only a "
-            f"row and {columns.difference(rows)[0]!r} only a column. Spell them alike, or give "
-            f"{spelled('same_entities', True)} or {spelled('same_entities', False)} to keep them as they are."
+            f"row and {columns.difference(rows)[0]!r} only a column. Spell them alike if that is a slip.",
+            {"same_entities": True},
+            {"same_entities": False},
         )
 
 
@@ -104,13 +124,21 @@ def _shows_sharing(listing: Listing, pair: Pair) -> bool:
     first, second = (listing.labels[axis] for axis in pair)
     common = first[first.isin(second)] if listing.labelled else first
     same = len(first) == len(second) == len(common)
-    if len(common) == 0 or max(len(first), len(second)) == 1 or not (same or listing.form == "rows"):
+    if len(common) == 0 or not _has_several(listing, pair) or not (same or listing.form == "rows"):
         return False
-    if _headed_as_pair(listing, pair) or (listing.labelled and not listing.named):
+    if _headed_as_pair(listing, pair) or (listing.labelled and not listing.named and listing.form != "rows"):
         return True
-    if listing.labelled and not are_whole_numbers(common):
+    in_words = listing.labelled and not are_whole_numbers(common)
+    # Three columns without a header are a knowledge graph's facts; numbered ones, only around a relation.
+    if [listing.axes[axis] for axis in pair] == ["head", "tail"] and (in_words or pair == (0, 2)):
+        return True
+    if in_words:
         return 2 * len(common) >= min(len(first), len(second))
     return same and _is_symmetric(listing, pair)
+
+
+def _has_several(listing: Listing, pair: Pair) -> bool:
+    return max(listing.shape[axis] for axis in pair) > 1
 
 
 def _headed_as_pair(listing: Listing, pair: Pair) -> bool:
@@ -119,13 +147,6 @@ def _headed_as_pair(listing: Listing, pair: Pair) -> bool:
 
 def _is_symmetric(listing: Listing, pair: Pair) -> bool:
     return Mirrors(share(listing, pair), pair).symmetric
-
-
-def _is_anonymous(listing: Listing, pairs: list[Pair]) -> bool:
-    """Whether nothing but overlapping numbers speaks for these pairs."""
-    axes = {axis for pair in pairs for axis in pair}
-    bare = listing.labelled and not listing.named
-    return bare and all(are_whole_numbers(listing.labels[axis]) for axis in axes)
 
 
 def _likeness(listing: Listing, pair: Pair) -> float:

@@ -1,6 +1,7 @@
 """`arrayon.read`: a relational array from a file."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ import pandas as pd
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError
 from arrayon.families.table import Kind
-from arrayon.reading.formats import containers, coordinates, networks, pajek
+from arrayon.reading.formats import containers, coordinates, edge_lists, networks, pajek
 from arrayon.reading.formats.content import STANDARD_INPUT, Content, decode, load_content
 from arrayon.reading.formats.delimited import text_grid
 from arrayon.reading.formats.workbook import sheet_grid
@@ -17,6 +18,7 @@ from arrayon.reading.frames import frame_listing
 from arrayon.reading.interpret import interpret, with_axis_names
 from arrayon.reading.listing import Listing
 from arrayon.reading.options import Column, Columns, Decimal, Duplicates, Layout, Options
+from arrayon.reading.questions import preview, read_or_ask
 from arrayon.reading.tables.cells import cells_table, label_columns
 from arrayon.reading.tables.grid import Grid
 from arrayon.reading.tables.table import table_listing
@@ -25,7 +27,8 @@ Reader = Callable[[bytes, Options], Listing]
 
 _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm")
-_UNREAD = (".xls", ".xlsb", ".ods", ".json", ".jsonl", ".pkl", ".pickle", ".rds", ".rdata", ".tar", ".gexf")
+_UNREAD = (".xls", ".xlsb", ".ods", ".jsonl", ".pkl", ".pickle", ".rds", ".rdata", ".tar")
+_UCINET = re.compile(rb"\s*dl[\s,]+(?:n[rcm]?|format)\s*[=\s]\s*\w", re.IGNORECASE)
 _CONTAINERS: dict[str, Reader] = {
     ".npy": containers.read_npy,
     ".npz": containers.read_npz,
@@ -38,6 +41,8 @@ _WITHOUT_AXIS_NAMES: dict[str, Reader] = {
     ".tns": coordinates.read_tns,
     ".graphml": networks.read_graphml,
     ".gml": networks.read_gml,
+    ".gexf": networks.read_gexf,
+    ".json": networks.read_node_link,
     ".net": pajek.read_pajek,
     ".paj": pajek.read_pajek,
 }
@@ -48,6 +53,7 @@ def read(
     *,
     axes: Columns | None = None,
     value: Column | None = None,
+    drop: Columns | None = None,
     kind: Kind | None = None,
     unlisted: Unlisted | None = None,
     undirected: bool | None = None,
@@ -56,6 +62,7 @@ def read(
     duplicates: Duplicates | None = None,
     layout: Layout | None = None,
     header: bool | None = None,
+    row_labels: bool | None = None,
     decimal: Decimal | None = None,
     sheet: Column | None = None,
     variable: str | None = None,
@@ -68,6 +75,7 @@ def read(
     Args:
         axes: The columns of labels, by name or by position from 0. For a matrix, names for its axes.
         value: The column or edge attribute of the values, or "none" to read only which cells are listed.
+        drop: Columns of a table to leave out. Positions, here and above, count them too.
         kind: "binary", "categorical", "count" or "real".
         unlisted: Whether cells that are not listed are "zero" or "missing".
         undirected: Whether a cell and its mirror are one observation.
@@ -76,6 +84,7 @@ def read(
         duplicates: What to make of a repeated cell: "sum", "mean", "max", "min", "first" or "last".
         layout: "long" for a row a cell, "matrix" for a row an entity.
         header: Whether the first row names the columns.
+        row_labels: Whether the first column of a matrix holds the labels of its rows.
         decimal: Whether the decimal mark is a "point" or a "comma".
         sheet: The sheet of a workbook, by name or position.
         variable: The array of a .mat, .npz or netCDF file, or the network of a Pajek project.
@@ -84,6 +93,7 @@ def read(
     options = Options(
         axes=axes,
         value=value,
+        drop=drop,
         kind=kind,
         unlisted=unlisted,
         undirected=undirected,
@@ -92,13 +102,15 @@ def read(
         duplicates=duplicates,
         layout=layout,
         header=header,
+        row_labels=row_labels,
         decimal=decimal,
         sheet=sheet,
         variable=variable,
         encoding=encoding,
     )
     with _naming(path) as name:
-        return interpret(_listing(load_content(name), options), options)
+        content = load_content(name)
+        return read_or_ask(lambda own: interpret(_listing(content, own), own), options, preview)
 
 
 def read_cells(
@@ -120,7 +132,11 @@ def read_cells(
         content = load_content(name)
         if content.suffix in _PARQUET:
             return label_columns(containers.parquet_frame(content.data), data, options)
-        return label_columns(cells_table(_grid(content, options), data, options), data, options)
+        return read_or_ask(
+            lambda own: label_columns(cells_table(_grid(content, own), data, own), data, own),
+            options,
+            lambda cells: f"{len(cells):,} cells, first {list(cells.head(2).itertuples(False, None))}",
+        )
 
 
 def _listing(content: Content, options: Options) -> Listing:
@@ -132,6 +148,10 @@ def _listing(content: Content, options: Options) -> Listing:
         return _listing(content._replace(suffix=".mtx"), options)
     if content.suffix in _PARQUET:
         return frame_listing(containers.parquet_frame(content.data), options)
+    if edge_lists.KONECT.match(content.data):
+        return edge_lists.read_konect(content.data, options)
+    if edge_lists.SNAP.match(content.data):
+        return edge_lists.read_snap(content.data, options)
     return table_listing(_grid(content, options), options)
 
 
@@ -140,6 +160,8 @@ def _grid(content: Content, options: Options) -> Grid:
         raise ArrayonError(
             f"A {content.suffix} file is not read as a table. Save it as CSV, .xlsx or Parquet."
         )
+    if _UCINET.match(content.data):
+        raise ArrayonError("UCINET's DL format is not read. Export the network as Pajek or as a table.")
     if content.suffix in _WORKBOOKS:
         return sheet_grid(content.data, options)
     return text_grid(decode(content.data, options))

@@ -10,11 +10,12 @@ from arrayon.errors import ArrayonError
 from arrayon.reading.interpret import with_axis_names
 from arrayon.reading.labels import as_text, text_index
 from arrayon.reading.listing import Listing, dense_listing
-from arrayon.reading.options import Options
+from arrayon.reading.options import Options, picks
 from arrayon.reading.tables.headings import are_headings
 from arrayon.reading.tables.layout import (
     SAMPLE_COLUMNS,
     SAMPLE_ROWS,
+    check_no_words,
     infer_layout,
     label_columns,
     numbers_the_rows,
@@ -24,22 +25,25 @@ from arrayon.reading.tables.long_table import long_listing
 
 def frame_listing(frame: pd.DataFrame, options: Options) -> Listing:
     """A DataFrame with labels in its index is a matrix. Any other is judged as a file's table is."""
+    dropped = [] if options.drop is None else picks(options.drop, list(text_index(frame.columns)))
+    whole, frame = frame, frame.iloc[:, np.delete(np.arange(frame.shape[1]), dropped)] if dropped else frame
     if frame.empty:
         raise ArrayonError(f"The table is empty: its shape is {frame.shape}.")
+    without_drop = replace(options, drop=None)
     if isinstance(frame.index, pd.MultiIndex) and options.layout != "matrix" and frame.shape[1] == 1:
-        return long_listing(frame.reset_index(allow_duplicates=True), True, options)
-    names = None if _only_counts(frame.columns) else list(text_index(frame.columns[:SAMPLE_COLUMNS]))
+        return long_listing(frame.reset_index(allow_duplicates=True), True, without_drop)
+    names = None if _only_counts(whole.columns) else list(text_index(frame.columns[:SAMPLE_COLUMNS]))
     if not _is_row_numbers(frame.index) and options.layout != "long" and options.value is None:
         headed = options.layout is None and names is not None and are_headings(names)
-        return long_listing(frame, True, options) if headed else _wide_listing(frame, options)
+        return long_listing(whole, True, options) if headed else _wide_listing(frame, without_drop)
     sample = _sample(frame)
     keyed = frame.iloc[:, 0].astype(str).is_unique if len(set(sample[:, 0])) == len(sample) else False
     if frame.shape[1] == 1 or infer_layout(names, sample, frame.shape, keyed, options) == "long":
         indexed = names is not None and numbers_the_rows(names, sample) and options.axes is None
-        return long_listing(frame.iloc[:, int(indexed) :], names is not None, options)
-    if left := label_columns(names, sample):
+        return long_listing(whole, names is not None, replace(options, drop=dropped + [0] * indexed))
+    if left := label_columns(names, sample, options.row_labels):
         frame = frame.iloc[:, left:].set_axis(text_index(frame.iloc[:, 0]))
-    return _wide_listing(frame, options)
+    return _wide_listing(frame, without_drop)
 
 
 def data_array_listing(source: Any, options: Options) -> Listing:
@@ -55,6 +59,8 @@ def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
     axes = [as_text(index.name) for index in indexes if index.name is not None]
     numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
     grid = frame.to_numpy(float, na_value=np.nan) if numeric else frame.to_numpy(object)
+    if not numeric and options.kind != "categorical":
+        check_no_words(list(text_index(frame.columns)), _sample(frame, frame.shape[1]))
 
     def place(entry: int) -> str:
         row, column = divmod(entry, frame.shape[1])
@@ -64,8 +70,8 @@ def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
     return with_axis_names(replace(listing, layout="matrix", originals=indexes), options)
 
 
-def _sample(frame: pd.DataFrame) -> np.ndarray:
-    cells = frame.iloc[:SAMPLE_ROWS, :SAMPLE_COLUMNS].to_numpy(object)
+def _sample(frame: pd.DataFrame, width: int = SAMPLE_COLUMNS) -> np.ndarray:
+    cells = frame.iloc[:SAMPLE_ROWS, :width].to_numpy(object)
     return np.vectorize(as_text, otypes=[object])(np.where(pd.isna(cells), "", cells))
 
 

@@ -9,11 +9,12 @@ from arrayon.data.entities import entity_sets
 from arrayon.data.relational import RelationalArray, check_labels, possible_cells
 from arrayon.errors import ArrayonError
 from arrayon.reading.direction import Mirrors, lower_first
-from arrayon.reading.entities import candidate_pairs, question_about_pairs, share
+from arrayon.reading.entities import share, shared_pair
 from arrayon.reading.kinds import as_categories, infer_kind
 from arrayon.reading.listing import Listing, Pair, check_shape
-from arrayon.reading.options import Options, several, spelled
-from arrayon.reading.repeats import merge_repeats, question_about_repeats
+from arrayon.reading.options import Options, several
+from arrayon.reading.questions import OpenQuestionError
+from arrayon.reading.repeats import has_repeats, merge_repeats, question_about_repeats
 
 _MANY_ENTITIES = 1000
 
@@ -22,25 +23,24 @@ def interpret(listing: Listing, options: Options) -> RelationalArray:
     """Settle what the source leaves open from the options, or from the data, or else ask."""
     check_shape(listing.shape)
     check_labels(listing.axes, listing.labels)
+    options = options.or_else(**listing.stated)
     if listing.form != "dense":
         listing = replace(listing, unlisted=options.unlisted or listing.unlisted)
-    # Each step adds its question and goes on with a guess, so that one message can hold them all.
-    questions: list[str] = []
     source = listing
-    listing = _settle_repeats(listing, options, questions)
-    listing = _settle_entities(listing, options, questions)
-    listing = _settle_direction(listing, source, options, questions)
+    listing = _settle_repeats(listing, options)
+    listing = _settle_entities(listing, options)
+    listing = _settle_direction(listing, source, options)
     listing, self_loops = _settle_diagonal(listing, options)
     complete = listing.form == "dense" or len(listing.cells) == _possible_cells(listing, self_loops)
     if listing.unlisted is None and not complete:
-        questions.append(_question_about_gaps(listing, self_loops))
-    if questions:
-        raise ArrayonError("\n".join(questions))
+        raise _question_about_gaps(listing, self_loops)
     return _store(listing, options, self_loops, complete)
 
 
 def with_axis_names(listing: Listing, options: Options) -> Listing:
     """For a source that has no columns to choose from, `axes` names the axes."""
+    if options.drop is not None:
+        raise ArrayonError("Only a table has columns to drop.")
     if options.axes is None:
         return listing
     names = tuple(map(str, several(options.axes)))
@@ -49,27 +49,24 @@ def with_axis_names(listing: Listing, options: Options) -> Listing:
     return replace(listing, axes=names, named=True)
 
 
-def _settle_repeats(listing: Listing, options: Options, questions: list[str]) -> Listing:
-    question = None if listing.form == "dense" else question_about_repeats(listing)
-    if question is None:
+def _settle_repeats(listing: Listing, options: Options) -> Listing:
+    if not has_repeats(listing):
         return listing
     if options.duplicates is None:
-        questions.append(question)
-    return merge_repeats(listing, options.duplicates or "first")
+        raise question_about_repeats(listing)
+    return merge_repeats(listing, options.duplicates)
 
 
-def _settle_entities(listing: Listing, options: Options, questions: list[str]) -> Listing:
-    pairs = candidate_pairs(listing, options)
-    if len(pairs) > 1:
-        questions.append(question_about_pairs(listing, pairs))
-    if not pairs and options.undirected:
+def _settle_entities(listing: Listing, options: Options) -> Listing:
+    pair = shared_pair(listing, options)
+    if pair is None and options.undirected:
         raise ArrayonError("Undirected data needs two axes that name the same entities.")
-    if not pairs:
+    if pair is None:
         return replace(listing, shared=None, undirected=False)
-    return listing if listing.shared == pairs[0] else share(listing, pairs[0])
+    return listing if listing.shared == pair else share(listing, pair)
 
 
-def _settle_direction(listing: Listing, source: Listing, options: Options, questions: list[str]) -> Listing:
+def _settle_direction(listing: Listing, source: Listing, options: Options) -> Listing:
     if listing.shared is None or (options.undirected is not None and not options.undirected):
         return replace(listing, undirected=False)
     mirrors = Mirrors(listing, listing.shared)
@@ -82,12 +79,12 @@ def _settle_direction(listing: Listing, source: Listing, options: Options, quest
         return replace(mirrors.fold(), undirected=True)
     if listing.undirected is not None or not mirrors.one_way:
         return replace(mirrors.listing, undirected=False)  # sorted already, which spares the array its sort
-    questions.append(
-        f"No pair comes in both orders, so the links may have a direction or not. Give "
-        f"{spelled('undirected', True)} or {spelled('undirected', False)}; "
-        f"or {spelled('same_entities', False)} if the two ends are different kinds of thing."
+    raise OpenQuestionError(
+        "No pair comes in both orders, so the links may have a direction or not.",
+        {"undirected": True},
+        {"undirected": False},
+        {"same_entities": False},
     )
-    return replace(listing, undirected=True)
 
 
 def _settle_diagonal(listing: Listing, options: Options) -> tuple[Listing, bool]:
@@ -112,11 +109,13 @@ def _possible_cells(listing: Listing, self_loops: bool) -> int:
     return possible_cells(listing.shape, listing.shared, bool(listing.undirected), self_loops)
 
 
-def _question_about_gaps(listing: Listing, self_loops: bool) -> str:
-    return (
+def _question_about_gaps(listing: Listing, self_loops: bool) -> OpenQuestionError:
+    like_ratings = listing.shared is None and not (listing.values > 10).any()
+    return OpenQuestionError(
         f"The table gives values for {len(listing.cells):,} of the {_possible_cells(listing, self_loops):,} "
-        f"cells of {' x '.join(map(repr, listing.axes))}. Give {spelled('unlisted', 'zero')} if the others "
-        f"are zero, as with counts, or {spelled('unlisted', 'missing')} if they are unknown, as with ratings."
+        f"cells of {' x '.join(map(repr, listing.axes))}. The others may be zero, as with counts, "
+        "or missing, as with ratings.",
+        *({"unlisted": rule} for rule in (("missing", "zero") if like_ratings else ("zero", "missing"))),
     )
 
 
@@ -165,7 +164,8 @@ def _check_informative(data: RelationalArray) -> None:
     if data.n_observed == 0:
         raise ArrayonError("No cell is observed, so there is nothing to learn from.")
     if data.kind == "binary" and data.n_nonzero == data.n_observed:
-        raise ArrayonError(
-            "Every observed cell is 1, so nothing shows what a 0 looks like. Add the cells that are 0 or, if "
-            f"the cells that are left out or empty in a file are 0, give {spelled('unlisted', 'zero')}."
+        raise OpenQuestionError(
+            "Every observed cell is 1, so nothing shows what a 0 looks like. Add the cells that are 0, "
+            "unless they are those that a file leaves out or empty.",
+            {"unlisted": "zero"},
         )

@@ -1,5 +1,6 @@
 """Labels are text, in the order first seen."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import datetime, time
@@ -13,6 +14,7 @@ from arrayon.errors import ArrayonError
 
 Place = Callable[[int], str]
 """Says where in the source the n-th entry stands, for a message."""
+_WHOLE = re.compile(r"-?\d+(?:\.0+)?")
 
 
 def as_text(label: object) -> str:
@@ -31,14 +33,21 @@ def text_index(labels: Any) -> pd.Index:
     return pd.Index([as_text(label) for label in labels], dtype=object)
 
 
-def encode(column: Any) -> tuple[Ints, pd.Index]:
-    """Each entry's position among the distinct texts of a column, and those texts. A gap is empty text."""
+def distinct_entries(column: Any) -> tuple[Ints, list[Any]]:
+    """Each entry's position among the distinct entries of a column, and those. A gap is empty text."""
     try:
         codes, distinct = pd.Series(column, copy=False).factorize()
     except TypeError as error:
         raise ArrayonError(f"Labels and values must be text or numbers ({error}).") from error
-    texts = text_index([*distinct.tolist(), *[""] * bool((codes < 0).any())])
-    merged, texts = texts.factorize()
+    entries = [*distinct.tolist(), *[""] * bool((gaps := codes < 0).any())]
+    codes[gaps] = len(distinct)
+    return codes, entries
+
+
+def encode(column: Any) -> tuple[Ints, pd.Index]:
+    """As `distinct_entries`, but by their text."""
+    codes, entries = distinct_entries(column)
+    merged, texts = text_index(entries).factorize()
     return merged.astype(np.int32)[codes], pd.Index(texts, dtype=object)
 
 
@@ -51,6 +60,13 @@ def encode_labels(column: Any, place: Place) -> tuple[Ints, pd.Index]:
 
 def are_whole_numbers(labels: Iterable[str]) -> bool:
     return all(label.removeprefix("-").isdecimal() for label in labels)
+
+
+def without_zero_fractions(labels: pd.Index) -> pd.Index | None:
+    """If all are whole numbers, some perhaps written as 2.0: the labels as 2."""
+    if not all(map(_WHOLE.fullmatch, labels)):
+        return None
+    return pd.Index([label.partition(".")[0] for label in labels], dtype=object)
 
 
 def overlap(first: pd.Index, second: pd.Index) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -36,8 +36,12 @@ class Listing:
     """Whether the names of the axes are the source's own."""
     labelled: bool = True
     """False if the labels only count positions."""
+    valueless: bool = False
+    """Whether the rows of a table only list links."""
     shared: Pair | None = None
     undirected: bool | None = None
+    stated: dict[str, Any] = field(default_factory=dict)
+    """Options that the source's header gives. The user's own come first."""
     place: Place | None = None
     """Where a cell stands in the source, for as long as the cells are the source's."""
     layout: SourceLayout = "long"

@@ -8,6 +8,7 @@ import pandas as pd
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
+from arrayon.reading.arrow import as_pandas
 from arrayon.reading.labels import as_text, encode
 from arrayon.reading.options import Options
 from arrayon.reading.values import read_values
@@ -23,7 +24,7 @@ class NamedCells:
     """
 
     def __init__(self, data: RelationalArray, cells: Any) -> None:
-        self._columns = _encoded(data, cells)
+        self._columns = _encoded(data, as_pandas(cells))
 
     @property
     def labels(self) -> tuple[pd.Index, ...]:

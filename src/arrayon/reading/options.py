@@ -3,8 +3,9 @@
 import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, fields, replace
+from itertools import starmap
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Options:
 
     axes: Columns | None = None
     value: Column | None = None
+    drop: Columns | None = None
     kind: Kind | None = None
     unlisted: Unlisted | None = None
     undirected: bool | None = None
@@ -44,6 +46,7 @@ class Options:
     duplicates: Duplicates | None = None
     layout: Layout | None = None
     header: bool | None = None
+    row_labels: bool | None = None
     decimal: Decimal | None = None
     sheet: Column | None = None
     variable: str | None = None
@@ -53,7 +56,7 @@ class Options:
         for name, choices in _CHOICES.items():
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), get_args(choices))
-        for name in ("undirected", "self_loops", "header"):
+        for name in ("undirected", "self_loops", "header", "row_labels"):
             check_flag(name, getattr(self, name), optional=True)
         if isinstance(self.same_entities, str) and self.same_entities.lower() in ("true", "false"):
             object.__setattr__(self, "same_entities", self.same_entities.lower() == "true")
@@ -64,6 +67,10 @@ class Options:
         for name in given.keys() - known:
             raise ArrayonError(f"Unknown option {name!r}.{near_matches(name, known)}")
         return cls(**given)
+
+    def or_else(self, **defaults: Any) -> Self:
+        """With these for the options that the user left open."""
+        return replace(self, **{name: own for name, own in defaults.items() if getattr(self, name) is None})
 
 
 def several(columns: Columns) -> list[Column]:
@@ -76,7 +83,7 @@ def pick(wanted: Column, names: Sequence[str], what: str) -> int:
     """The position of a column, an axis or a sheet that is given by name or else by position."""
     found = [position for position, name in enumerate(names) if name == wanted]
     if isinstance(wanted, str) and not found:
-        found = [position for position, name in enumerate(names) if name.casefold() == wanted.casefold()]
+        found = [position for position, name in enumerate(names) if _bare(name) == _bare(wanted)]
     if len(found) > 1:
         raise ArrayonError(f"The {what} name {wanted!r} stands at positions {found}. Give a position.")
     if found:
@@ -86,16 +93,40 @@ def pick(wanted: Column, names: Sequence[str], what: str) -> int:
     raise ArrayonError(f"Unknown {what} {wanted!r}. Give a name or a position: {numbered_names(names)}.")
 
 
+def picks(wanted: Columns | None, names: Sequence[str]) -> list[int]:
+    return [] if wanted is None else [pick(column, names, "column") for column in several(wanted)]
+
+
+def _bare(name: str) -> str:
+    """A header may start with a comment mark, as in `#node1`."""
+    return name.removeprefix("#").casefold()
+
+
+def mention(names: Sequence[str], position: int) -> str:
+    """What `pick` takes for this position: its name if that is unique and plain, or else its number."""
+    name = names[position]
+    usable = name.isprintable() and name == name.strip() and "," not in name and 0 < len(name) <= 60
+    return name if usable and list(names).count(name) == 1 else str(position)
+
+
 def numbered_names(names: Sequence[str], most: int = 12) -> str:
     shown = [f"{position} {name[:60]!r}" for position, name in enumerate(names[:most])]
     return ", ".join(shown + ["..."] * (len(names) > most))
 
 
-def spelled(name: str, value: str | bool) -> str:
-    """An option as it is typed in Python and, in brackets, on the command line."""
+def spelled(**options: str | bool) -> str:
+    """Options as they are typed in Python and, in brackets, on the command line."""
+    keywords = (
+        f"{name}={json.dumps(value, ensure_ascii=False) if isinstance(value, str) else value}"
+        for name, value in options.items()
+    )
+    return f"{', '.join(keywords)} ({' '.join(starmap(_flag, options.items()))})"
+
+
+def _flag(name: str, value: str | bool) -> str:
     flag = f"--{name.replace('_', '-')}"
     if isinstance(value, str):
-        return f"{name}={json.dumps(value, ensure_ascii=False)} ({flag} {shlex.quote(value)})"
+        return f"{flag} {shlex.quote(value)}"
     if name == "same_entities":
-        return f"{name}={value} ({flag} {str(value).lower()})"
-    return f"{name}={value} ({flag if value else _SWITCHED_OFF.get(name, '--no-' + flag[2:])})"
+        return f"{flag} {str(value).lower()}"
+    return flag if value else _SWITCHED_OFF.get(name, f"--no-{flag[2:]}")

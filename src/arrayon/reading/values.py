@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +13,12 @@ import pandas as pd
 from arrayon.arrays import Bools, Floats
 from arrayon.errors import ArrayonError
 from arrayon.families.conjugate import MAX_CATEGORIES
-from arrayon.reading.labels import Place, encode
+from arrayon.reading.labels import Place, distinct_entries, text_index
 from arrayon.reading.options import Options, spelled
+from arrayon.reading.questions import OpenQuestionError
 
-UNOBSERVED = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", ".", "\u2013", "\u2014"})
+_DASHES = ("-", "\u2013", "\u2014")
+UNOBSERVED = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", ".", *_DASHES})
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -55,6 +59,14 @@ def mostly_numbers(texts: Iterable[str]) -> bool:
     return 2 * sum(map(is_number, given)) >= len(given)
 
 
+def typed_number(text: str) -> float | str:
+    """For a format that fixes how numbers are written. What is not such a number stays text."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def read_values(column: Any, place: Place, options: Options) -> Values:
     """Numbers if most entries are numbers, and then the others are refused; otherwise categories."""
     column = pd.Series(column, copy=False)
@@ -62,12 +74,15 @@ def read_values(column: Any, place: Place, options: Options) -> Values:
         raise ArrayonError("The values are complex numbers, which no model takes.")
     if column.dtype.kind in "biuf":
         return Values(column.to_numpy(np.float64, na_value=np.nan))
-    codes, distinct = encode(column)
+    codes, entries = distinct_entries(column)
+    distinct = text_index(entries)
     if options.decimal != "comma" and "_" not in "".join(distinct.tolist()) and not _may_be_grouped(distinct):
         with suppress(ValueError):  # all plain numbers, which is usual and much quicker
             return Values(np.where(distinct.isin(["", "NA"]), "nan", distinct).astype(np.float64)[codes])
     texts = np.array([text.strip() for text in distinct], object)
     given = ~_each(is_unobserved, texts)
+    if "+" in texts:
+        given |= np.isin(texts, _DASHES)  # beside a plus, a dash is a minus
     numeric, counts = _each(is_number, texts), np.bincount(codes, minlength=len(texts))
 
     def place_of(entry: int) -> str:
@@ -75,7 +90,12 @@ def read_values(column: Any, place: Place, options: Options) -> Values:
 
     mostly = 2 * counts[numeric].sum() >= counts[given].sum()
     if not (given & ~numeric).any() or (mostly if options.kind is None else options.kind != "categorical"):
-        return Values(_numbers(texts, given, place_of, options)[codes])
+        # A fraction that the source holds as a number has no decimal mark to doubt.
+        typed = _each(lambda entry: isinstance(entry, Real | Decimal), entries)
+        typed &= _each(lambda text: "." in text, texts)
+        numbers = _numbers(np.where(typed, "", texts), given & ~typed, place_of, options)
+        numbers[typed] = texts[typed].astype(np.float64)
+        return Values(numbers[codes])
     categories = pd.Index(sorted(set(texts[given])), dtype=object)
     if len(categories) > MAX_CATEGORIES:
         raise ArrayonError(
@@ -85,7 +105,7 @@ def read_values(column: Any, place: Place, options: Options) -> Values:
     return Values(np.where(given, categories.get_indexer(texts) + 1.0, np.nan)[codes], tuple(categories))
 
 
-def _each(test: Any, texts: np.ndarray) -> Bools:
+def _each(test: Any, texts: Any) -> Bools:
     return np.fromiter((bool(test(text)) for text in texts), bool, len(texts))
 
 
@@ -96,7 +116,7 @@ def _numbers(texts: np.ndarray, given: Bools, place_of: Place, options: Options)
     if faulty.any():
         raise ArrayonError(
             f"Cannot read {place_of(int(np.argmax(faulty)))} as a number with a decimal {mark}. Correct it, "
-            f"write NA if it is unobserved, or give {spelled('kind', 'categorical')}."
+            f"write NA if it is unobserved, or give {spelled(kind='categorical')}."
         )
     numbers = np.full(len(texts), np.nan)
     numbers[given] = [float(text.translate(_TO_PLAIN[mark])) for text in texts[given]]
@@ -111,9 +131,10 @@ def _decimal_mark(texts: np.ndarray, given: Bools, place_of: Place) -> str:
         return "point"
     readable = {mark: _each(pattern.fullmatch, texts).sum() for mark, pattern in _NUMBER.items()}
     if readable["point"] == readable["comma"] == given.sum():
-        raise ArrayonError(
-            f"The {doubtful!r} of {place_of(int(np.argmax(marked)))} may mark thousands or decimals. "
-            f"Give the decimal mark: {spelled('decimal', 'point')} or {spelled('decimal', 'comma')}."
+        raise OpenQuestionError(
+            f"The {doubtful!r} of {place_of(int(np.argmax(marked)))} may mark thousands or decimals.",
+            {"decimal": "point"},
+            {"decimal": "comma"},
         )
     return max(readable, key=readable.__getitem__)
 

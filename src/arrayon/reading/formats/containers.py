@@ -19,7 +19,8 @@ from arrayon.reading.formats.content import check_expansion, open_archive, parsi
 from arrayon.reading.interpret import with_axis_names
 from arrayon.reading.labels import text_index
 from arrayon.reading.listing import Listing, check_shape, check_size, sparse_listing
-from arrayon.reading.options import Options, spelled
+from arrayon.reading.options import Options
+from arrayon.reading.questions import OpenQuestionError
 
 Shape = tuple[int, ...]
 
@@ -101,9 +102,7 @@ def _choose_variable(shapes: Mapping[str, Shape], options: Options) -> str:
     if not best:
         raise ArrayonError(f"The file holds no array of two or more axes. Its arrays are: {offered}.")
     if len(best) > 1:
-        raise ArrayonError(
-            f"Which array is the data: {offered}? Give one, such as {spelled('variable', best[0])}."
-        )
+        raise OpenQuestionError(f"Which array is the data: {offered}?", *({"variable": own} for own in best))
     return best[0]
 
 

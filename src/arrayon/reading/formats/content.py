@@ -58,7 +58,7 @@ def decode(data: bytes, options: Options) -> str:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ArrayonError(
             f"Line {line} is not {options.encoding or 'UTF-8'} text. If this is a text file, give its "
-            f"encoding, such as {spelled('encoding', 'cp1252')}, utf-16, cp932 or cp949."
+            f"encoding, such as {spelled(encoding='cp1252')}, utf-16, cp932 or cp949."
         ) from error
 
 

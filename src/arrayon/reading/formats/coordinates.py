@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from arrayon.errors import ArrayonError
 from arrayon.reading.formats.content import decode, parsing
@@ -19,7 +20,7 @@ from arrayon.reading.listing import (
 )
 from arrayon.reading.options import Options
 from arrayon.reading.tables.grid import Grid
-from arrayon.reading.values import read_values
+from arrayon.reading.values import read_values, typed_number
 
 # The number of axes, perhaps with that of the cells; the shape; perhaps the number of cells.
 _TNS_HEADER = re.compile(
@@ -27,6 +28,10 @@ _TNS_HEADER = re.compile(
     r"(?P<shape>(?:[ \t]*+\d{1,30}+)++)[ \t]*(?:\n *(?P<late>\d{1,30}) *$|$)",
     re.MULTILINE | re.ASCII,
 )
+_MARKET_HEADER = re.compile(rb"(?:[ \t]*(?:%.*)?\n)*+")
+_FORTRAN_EXPONENT = bytes.maketrans(b"dD", b"eE")
+_OUTLINE = bytes.maketrans(b"123456789.+", b"0000000000-")
+_NOT_A_NUMBER = re.compile(rb"(?<!\S)(?![-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf(?:inity)?)\s)\S+", re.IGNORECASE)
 
 
 def read_matrix_market(data: bytes, options: Options) -> Listing:
@@ -34,6 +39,7 @@ def read_matrix_market(data: bytes, options: Options) -> Listing:
 
     # SciPy's parser runs off the end of a last line that is not closed.
     data = decode(data, replace(options, encoding=options.encoding or "latin-1")).encode() + b"\n"
+    data = _with_plain_numbers(data)
     with parsing("Matrix Market"):
         rows, columns, entries, layout, _, symmetry = mminfo(io.BytesIO(data))
         check_shape((rows, columns), entries)
@@ -46,7 +52,24 @@ def read_matrix_market(data: bytes, options: Options) -> Listing:
         listing = replace(dense_listing(matrix, options), labels=counted(matrix.shape, 1))
     else:
         listing = sparse_listing(matrix.shape, matrix.coords, matrix.data, options, start=1)
-    return replace(listing, shared=(0, 1)) if symmetry == "symmetric" else listing
+    if symmetry == "general":
+        return listing
+    return replace(listing, shared=(0, 1), undirected=symmetry != "skew-symmetric")
+
+
+def _with_plain_numbers(data: bytes) -> bytes:
+    """SciPy reads a number as far as it can and drops the rest: 1.5D+02 as 1.5, and 1,5 as 1."""
+    opening = _MARKET_HEADER.match(data)
+    assert opening is not None
+    header, body = opening[0], data[opening.end() :].translate(_FORTRAN_EXPONENT)
+    # The search is slow, so it waits for a stray character or a sign straight after a digit.
+    outline = body.translate(_OUTLINE)
+    suspect = outline.translate(None, b"0eE- \t\n") or b"0-" in outline
+    if suspect and (fault := _NOT_A_NUMBER.search(body)):
+        start, end = (opening.end() + at for at in fault.span())
+        row = data.count(b"\n", 0, start) + 1
+        raise ArrayonError(f"Cannot read {data[start:end].decode()[:60]!r} in row {row} as a number.")
+    return re.sub(rb"(?i)(?<= )integer\b", b"real", header, count=1) + body
 
 
 def read_tns(data: bytes, options: Options) -> Listing:
@@ -65,7 +88,9 @@ def read_tns(data: bytes, options: Options) -> Listing:
     if header is not None:
         shape = _declared_shape(header, shape, grid.height)
     column = grid.take(columns=[-1])
-    values = read_values(column.frame(["value"])["value"], column.place, replace(options, kind="real"))
+    codes, used = pd.factorize(column.codes.ravel())
+    entries = pd.Series(list(map(typed_number, grid.texts.to_numpy()[used]))).take(codes)
+    values = read_values(entries, column.place, replace(options, kind="real"))
     listing = sparse_listing(shape, (indices - start).T, values.numbers, options, start)
     return replace(listing, place=lambda row: f"row {grid.rows[row]}")
 

@@ -13,12 +13,15 @@ from arrayon.errors import ArrayonError
 from arrayon.reading.formats.content import parsing
 from arrayon.reading.listing import check_size
 from arrayon.reading.tables.grid import Grid
+from arrayon.reading.values import is_number
 
 DELIMITERS = "\t;|,"
 SAMPLE_CHARACTERS = 2**16
 MAX_COLUMNS = 100_000
 COMMENT_MARKS = ("#", "%")
 _OPENING = re.compile(r"(?:(?:[#%](?:[ #%].*)?|sep=.| *)\n)*+")
+_LATE_COMMENT = re.compile(r"\n[#%] .*")
+_PADDING = re.compile(r'(?<![^ \t\n])("[^"\n]*")|[ \t]{2,}|\t')
 _NETWORKX_ATTRIBUTES = re.compile(r" \{(?:'weight':( [^,\n]*))?\}$", re.MULTILINE)
 
 
@@ -34,7 +37,23 @@ def text_grid(text: str, delimiter: str | None = None) -> Grid:
     with parsing("delimited text"):
         delimiter = delimiter or _delimiter(text)
         text = _regular(text, delimiter)
-        return _parse(text, delimiter, _usual_width(text, delimiter)[0], first_row)
+        width = _usual_width(text, delimiter)[0]
+        if "#" in text or "%" in text:
+            text = _LATE_COMMENT.sub(lambda line: _emptied(line, delimiter, width, first_row), text)
+        return _parse(text, delimiter, width, first_row)
+
+
+def _emptied(line: re.Match[str], delimiter: str, width: int, first_row: int) -> str:
+    """A comment becomes its mark alone, lest its own commas make a row of it. "% change,3,4" is a row."""
+    fields = _fields(line[0], delimiter)
+    if delimiter == " " or len(fields) != width or not any(is_number(own.strip()) for own in fields[1:]):
+        return line[0][:2]
+    if line[0].startswith("\n%"):
+        return line[0]
+    row = first_row + line.string.count("\n", 0, line.end())
+    raise ArrayonError(
+        f"Row {row}, {line[0][1:40]!r}, may be a comment or data. Delete it, or quote its first field."
+    )
 
 
 def _delimiter(text: str) -> str:
@@ -66,7 +85,12 @@ def _regular(text: str, delimiter: str) -> str:
     if delimiter != " ":
         return re.sub(rf'(?<=[{delimiter}]) +(?="[^"])', "", text) if f'{delimiter} "' in text else text
     if "  " in text or "\t" in text:
-        text = re.sub(r"[ \t]{2,}|\t", " ", text)
+        quoted = '"' in text
+        text = (
+            _PADDING.sub(lambda found: found[1] or " ", text)
+            if quoted
+            else re.sub(r"[ \t]{2,}|\t", " ", text)
+        )
     text = text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
     return _NETWORKX_ATTRIBUTES.sub(r"\1", text) if " {" in text else text
 
@@ -88,8 +112,6 @@ def _parse(text: str, delimiter: str, width: int, first_row: int) -> Grid:
             raise ArrayonError(f"Row {first_row + row} has {len(fields)} fields, but most rows have {width}.")
         codes[row] = np.arange(len(texts), len(texts) + width)
         texts.extend([*fields, *[""] * width][:width])
-    if delimiter == " " and "#" in texts:
-        kept &= codes[:, 0] != texts.index("#")
     grid = Grid.of(codes, texts, first_row + np.arange(len(codes)), lengths)
     return grid if kept.all() else grid.take(kept)
 

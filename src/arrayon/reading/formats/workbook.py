@@ -1,15 +1,19 @@
 """Excel workbooks."""
 
 import io
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from arrayon.errors import ArrayonError
 from arrayon.reading.formats.content import open_archive, parsing
 from arrayon.reading.labels import as_text
 from arrayon.reading.listing import check_size
-from arrayon.reading.options import Options, numbered_names, pick, spelled
+from arrayon.reading.options import Options, mention, numbered_names, pick
+from arrayon.reading.questions import OpenQuestionError
 from arrayon.reading.tables.grid import Grid
 
 
@@ -18,8 +22,16 @@ def sheet_grid(data: bytes, options: Options) -> Grid:
     import openpyxl
 
     with parsing("Excel"), open_archive(data):
-        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        cells = _filled_cells(_choose(workbook.worksheets, options))
+        sheet = _choose(openpyxl.load_workbook(io.BytesIO(data), read_only=True).worksheets, options)
+        cells, formulas = {}, set()
+        for cell in _cells(sheet):
+            if cell.data_type == "f":
+                formulas.add((cell.row, cell.column))
+            elif cell.value is not None:
+                cells[cell.row, cell.column] = cell.value
+        if formulas:
+            stored = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)[sheet.title]
+            cells |= _results(stored, formulas)
     if not cells:
         raise ArrayonError("The sheet is empty.")
     places = np.array(list(cells))
@@ -28,10 +40,11 @@ def sheet_grid(data: bytes, options: Options) -> Grid:
     check_size(height * width)
     codes = np.zeros((height, width), np.int32)
     codes[tuple((places - corner).T)] = np.arange(1, len(cells) + 1)
-    grid = Grid.of(
-        codes, ["", *cells.values()], corner[0] + np.arange(height), np.full(height, corner[1] + width)
-    )
-    return Grid(grid.codes, grid.texts, grid.rows, corner[1] + np.arange(width), grid.lengths)
+    texts = ["", *map(as_text, cells.values())]
+    grid = Grid.of(codes, texts, corner[0] + np.arange(height), np.full(height, corner[1] + width))
+    fractions = {as_text(own): own for own in cells.values() if isinstance(own, float) and own % 1}
+    typed = pd.Index([fractions.get(text, text) for text in grid.texts], dtype=object)
+    return replace(grid, columns=corner[1] + np.arange(width), entries=typed)
 
 
 def _choose(sheets: list[Any], options: Options) -> Any:
@@ -39,18 +52,18 @@ def _choose(sheets: list[Any], options: Options) -> Any:
         return sheets[pick(options.sheet, [sheet.title for sheet in sheets], "sheet")]
     tables = [sheet for sheet in sheets if sheet.sheet_state == "visible" and _holds_table(sheet)]
     if len(tables) > 1:
-        titles = numbered_names([sheet.title for sheet in sheets])
-        raise ArrayonError(
-            f"Which sheet holds the data? The sheets are {titles}. "
-            f"Give one, such as {spelled('sheet', tables[0].title)}."
+        titles = [sheet.title for sheet in sheets]
+        raise OpenQuestionError(
+            f"Which sheet holds the data? The sheets are {numbered_names(titles)}.",
+            *({"sheet": mention(titles, sheets.index(table))} for table in tables),
         )
     return (tables or sheets)[0]
 
 
-def _rows(sheet: Any) -> Any:
+def _rows(sheet: Any, values_only: bool = True) -> Any:
     # The size that a sheet declares is often wrong, and may be all of Excel's 17 billion cells.
     sheet.reset_dimensions()
-    return sheet.iter_rows(values_only=True)
+    return sheet.iter_rows(values_only=values_only)
 
 
 def _holds_table(sheet: Any) -> bool:
@@ -59,13 +72,22 @@ def _holds_table(sheet: Any) -> bool:
     return all(next(wide_rows, None) for _ in range(2))
 
 
-def _filled_cells(sheet: Any) -> dict[tuple[int, int], str]:
-    cells: dict[tuple[int, int], str] = {}
+def _cells(sheet: Any) -> Iterator[Any]:
+    """Those that the file has an element for."""
     width = 1
-    for number, row in enumerate(_rows(sheet), 1):
+    for number, row in enumerate(_rows(sheet, values_only=False), 1):
         width = max(width, len(row))
         check_size(number * width)
-        cells.update(
-            ((number, column), as_text(cell)) for column, cell in enumerate(row, 1) if cell is not None
-        )
-    return cells
+        yield from (cell for cell in row if hasattr(cell, "row"))
+
+
+def _results(sheet: Any, formulas: set[tuple[int, int]]) -> dict[tuple[int, int], Any]:
+    cells = [cell for cell in _cells(sheet) if (cell.row, cell.column) in formulas]
+    for cell in cells:
+        # A formula that gives empty text has no value either, but its type says so.
+        if cell.value is None and cell.data_type != "str":
+            raise ArrayonError(
+                f"Cell {cell.coordinate} holds a formula whose value was never stored. "
+                "Open the workbook in a spreadsheet program and save it."
+            )
+    return {(cell.row, cell.column): cell.value for cell in cells if cell.value is not None}

@@ -5,9 +5,9 @@ import pandas as pd
 
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
-from arrayon.reading.labels import as_text, encode_labels
+from arrayon.reading.labels import as_text, encode_labels, without_zero_fractions
 from arrayon.reading.lookup import axis_columns
-from arrayon.reading.options import Options, pick, several
+from arrayon.reading.options import Options, picks
 from arrayon.reading.tables.grid import Grid
 from arrayon.reading.tables.header import (
     header_question,
@@ -38,15 +38,16 @@ def label_columns(table: pd.DataFrame, data: RelationalArray, options: Options) 
         columns = axis_columns(data, names)
     else:
         numbered = all(isinstance(name, int) for name in table.columns)
-        columns = [
-            pick(axis, [""] * len(names) if numbered else names, "column") for axis in several(options.axes)
-        ]
+        columns = picks(options.axes, [""] * len(names) if numbered else names)
     if len(columns) != data.ndim:
         raise ArrayonError(f"axes gives {len(columns)} columns, but a cell needs {data.ndim} labels.")
-    encoded = (encode_labels(table.iloc[:, column], place_in(table, column)) for column in columns)
-    return pd.DataFrame(
-        {axis: labels[codes] for axis, (codes, labels) in zip(data.axes, encoded, strict=True)}
-    )
+    cells = {}
+    for axis, known, column in zip(data.axes, data.labels, columns, strict=True):
+        codes, labels = encode_labels(table.iloc[:, column], place_in(table, column))
+        if (whole := without_zero_fractions(labels)) is not None:
+            labels = labels.where(labels.isin(known) | ~whole.isin(known), whole)
+        cells[axis] = labels[codes]
+    return pd.DataFrame(cells)
 
 
 def _has_header(grid: Grid, data: RelationalArray) -> bool:

@@ -27,12 +27,14 @@ class Grid:
     columns: Ints
     lengths: Ints
     """How many fields the source gave each row."""
+    entries: pd.Index
+    """As `texts`, but with the number itself where a sheet holds a fraction."""
 
     @classmethod
     def of(cls, codes: Ints, texts: Sequence[str], rows: Ints, lengths: Ints) -> Self:
         cleaned = ["", *(unprotect(text.strip()) if "'" in text else text.strip() for text in texts)]
         merged, distinct = encode(np.array(cleaned, object))
-        return cls(merged[1:][codes], distinct, rows, np.arange(1, codes.shape[1] + 1), lengths)
+        return cls(merged[1:][codes], distinct, rows, np.arange(1, codes.shape[1] + 1), lengths, distinct)
 
     @property
     def height(self) -> int:
@@ -65,7 +67,7 @@ class Grid:
 
     def frame(self, names: Sequence[object]) -> pd.DataFrame:
         """Categorical columns, indexed by the source's row numbers."""
-        texts = pd.CategoricalDtype(self.texts)
+        texts = pd.CategoricalDtype(self.entries)
         columns = (pd.Categorical.from_codes(codes, dtype=texts) for codes in self.codes.T)
         return pd.DataFrame(dict(enumerate(columns)), index=self.rows).set_axis(list(names), axis=1)
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arrayon.errors import ArrayonError
-from arrayon.reading.options import spelled
+from arrayon.reading.questions import OpenQuestionError
 from arrayon.reading.tables.grid import EMPTY, Grid
 from arrayon.reading.tables.headings import are_headings, names_values, pairing
 from arrayon.reading.tables.layout import SAMPLE_ROWS
@@ -70,11 +69,10 @@ def has_header(grid: Grid) -> bool:
     raise header_question(grid)
 
 
-def header_question(grid: Grid) -> ArrayonError:
+def header_question(grid: Grid) -> OpenQuestionError:
     start = tuple(text[:40] for text in grid.text(0)[:6])
-    return ArrayonError(
-        f"Row {grid.rows[0]}, {start}, may name the columns or be data. "
-        f"Give {spelled('header', True)} or {spelled('header', False)}."
+    return OpenQuestionError(
+        f"Row {grid.rows[0]}, {start}, may name the columns or be data.", {"header": True}, {"header": False}
     )
 
 

@@ -5,8 +5,16 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from arrayon.reading.options import Layout, Options
-from arrayon.reading.tables.headings import are_headings, is_familiar, names_values, pairing
-from arrayon.reading.values import is_unobserved, mostly_numbers
+from arrayon.reading.questions import OpenQuestionError
+from arrayon.reading.tables.headings import (
+    are_headings,
+    is_familiar,
+    names_labels,
+    names_values,
+    pairing,
+    words,
+)
+from arrayon.reading.values import is_number, is_unobserved, mostly_numbers
 
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 40
@@ -21,6 +29,8 @@ def infer_layout(
         return options.layout
     if options.value is not None:
         return "long"
+    if options.row_labels is not None:
+        return "matrix"
     if names is not None and _labels_both_ways(names, sample, keyed):
         return "matrix"
     if options.axes is not None or (names is not None and _heads_long_table(names, sample)):
@@ -28,11 +38,46 @@ def infer_layout(
     return "matrix" if _holds_matrix(names, sample, shape, keyed) else "long"
 
 
-def label_columns(names: list[str] | None, sample: np.ndarray) -> int:
+def label_columns(names: list[str] | None, sample: np.ndarray, row_labels: bool | None) -> int:
     """How many columns at the left of a matrix hold labels."""
+    if row_labels is not None and not row_labels:
+        return 0
+    if left := _evident_label_columns(names, sample):
+        return left
+    ids = len(set(sample[:, 0])) == len(sample) and all(text.isdecimal() for text in sample[:, 0])
+    if row_labels or not ids or names is None or is_number(names[0]):
+        return int(bool(row_labels))
+    headed = names_labels(names[0]) or is_familiar(names[0]) or mostly_numbers(names[1:])
+    if headed or (len(sample) > MOST_LONG_COLUMNS and counts_up(sample[:, 0])):
+        return 1
+    raise OpenQuestionError(
+        f"The first column, {names[0][:60]!r}, has another whole number in each row: labels, or values?",
+        {"row_labels": True},
+        {"row_labels": False},
+    )
+
+
+def check_no_words(names: list[str], sample: np.ndarray) -> None:
+    """Among a matrix's columns of numbers, one without any describes the rows and is no entity."""
+    numeric = [any(map(is_number, column)) for column in sample.T]
+    worded = [
+        name
+        for name, column, numbers in zip(names, sample.T, numeric, strict=True)
+        if not numbers and not all(map(is_unobserved, column))
+    ]
+    if worded and any(numeric):
+        raise OpenQuestionError(
+            f"Column {worded[0][:60]!r} holds text, but other columns of the matrix hold numbers. "
+            "It may be one to drop.",
+            {"drop": ",".join(worded)},
+            *[{"kind": "categorical"}] * (len(worded) > sum(numeric)),
+        )
+
+
+def _evident_label_columns(names: list[str] | None, sample: np.ndarray) -> int:
     corner = len(list(takewhile(lambda name: name == "", names or [])))
     lower = sample[len(sample) // 3 :]  # below any further rows of headings
-    words = len(list(takewhile(lambda column: not mostly_numbers(column), lower.T)))
+    worded = len(list(takewhile(lambda column: not mostly_numbers(column), lower.T)))
     if names and corner and "" in names[corner:]:
         # A row of group names may start further right than the labels end.
         return 1 + max(
@@ -40,13 +85,9 @@ def label_columns(names: list[str] | None, sample: np.ndarray) -> int:
         )
     if corner:
         return corner
-    if words == sample.shape[1]:
+    if worded == sample.shape[1]:
         return int(len(set(sample[:, 0])) == len(sample))
-    if words or names is None:
-        return words
-    ids = len(set(sample[:, 0])) == len(sample) and all(text.isdecimal() for text in sample[:, 0])
-    headed = is_familiar(names[0]) or (not mostly_numbers(names[:1]) and mostly_numbers(names[1:]))
-    return int(ids and (headed or (len(sample) > MOST_LONG_COLUMNS and counts_up(sample[:, 0]))))
+    return worded
 
 
 def counts_up(texts: np.ndarray) -> bool:
@@ -73,8 +114,20 @@ def _labels_both_ways(names: list[str], sample: np.ndarray, keyed: bool) -> bool
 def _heads_long_table(names: list[str], sample: np.ndarray) -> bool:
     if numbers_the_rows(names, sample):
         return _heads_long_table(names[1:], sample[:, 1:]) or not mostly_numbers(sample[:, 1])
-    narrow = len(names) <= MOST_LONG_COLUMNS
-    return are_headings(names) or (narrow and (names_values(names[-1]) or pairing(*names[:2]) == "ordered"))
+    if are_headings(names) or pairing(*names[:2]) == "ordered":
+        return True
+    if len(names) <= MOST_LONG_COLUMNS:
+        return names_values(names[-1])
+    in_words = not any(map(mostly_numbers, sample.T[:2])) and mostly_numbers(sample[:, 2:].ravel())
+    # Two columns that only tell the rows apart together name a cell, and not a row of a matrix.
+    repeating = all(len(set(column)) < len(sample) for column in sample.T if not mostly_numbers(column))
+    return all(map(names_labels, names[:2])) or (in_words and (repeating or pairing(*names[:2]) is not None))
+
+
+def _heads_ids(names: list[str]) -> bool:
+    """Whether the first heading speaks of ids, and no other of labels."""
+    alone = not any(names_labels(name) or is_familiar(name) for name in names[1:])
+    return names[0].lower() == "id" or (words(names[0])[-1:] == ["id"] and alone)
 
 
 def _holds_matrix(names: list[str] | None, sample: np.ndarray, shape: tuple[int, int], keyed: bool) -> bool:
@@ -84,7 +137,7 @@ def _holds_matrix(names: list[str] | None, sample: np.ndarray, shape: tuple[int,
         # The labels of a long table are whole numbers, and there are more of them than 0 and 1.
         labels = set(sample[:, :-1].ravel() if shape[1] > 2 else sample.ravel())
         values = not all(text.isdecimal() for text in labels) or labels <= {"0", "1"}
-        by_id = keyed and names is not None and names[0].lower() == "id" and shape[1] > 2
+        by_id = keyed and names is not None and _heads_ids(names) and shape[1] > 2
         return wide or by_id or (values and (shape[1] > 2 or shape[0] == 2)) or shape[0] == shape[1] > 3
     if sum(numeric) > len(numeric) / 2 and not numeric[0]:
         return wide or (keyed and all(numeric[1:]) and (names is not None or shape[1] > 3))

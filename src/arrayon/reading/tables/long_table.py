@@ -6,8 +6,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from arrayon.arrays import Ints
 from arrayon.errors import ArrayonError
-from arrayon.reading.labels import Place, are_whole_numbers, as_text, encode_labels, overlap
+from arrayon.reading.labels import (
+    Place,
+    are_whole_numbers,
+    as_text,
+    encode,
+    encode_labels,
+    overlap,
+    without_zero_fractions,
+)
 from arrayon.reading.listing import Listing, check_shape
 from arrayon.reading.options import Options
 from arrayon.reading.tables.columns import column_roles
@@ -20,7 +29,7 @@ def long_listing(table: pd.DataFrame, named: bool, options: Options) -> Listing:
     if table.empty:
         raise ArrayonError("The table is empty.")
     axes, value = column_roles(table, named, options)
-    encoded = [encode_labels(table.iloc[:, axis], place_in(table, axis)) for axis in axes]
+    encoded = _spelled_alike([encode_labels(table.iloc[:, axis], place_in(table, axis)) for axis in axes])
     labels = tuple(labels for _, labels in encoded)
     check_shape([len(own) for own in labels], len(table))
     values = Values(np.ones(len(table)))
@@ -35,6 +44,7 @@ def long_listing(table: pd.DataFrame, named: bool, options: Options) -> Listing:
         *values,
         unlisted="zero" if value is None else None,
         named=named,
+        valueless=value is None,
         place=lambda row: f"row {rows[row]}",
     )
     return replace(listing, undirected=False) if _states_direction(listing) else listing
@@ -42,6 +52,20 @@ def long_listing(table: pd.DataFrame, named: bool, options: Options) -> Listing:
 
 def place_in(table: pd.DataFrame, column: int) -> Place:
     return lambda row: f"row {table.index[row]}, column {as_text(table.columns[column])!r}"
+
+
+def _spelled_alike(encoded: list[tuple[Ints, pd.Index]]) -> list[tuple[Ints, pd.Index]]:
+    """Ids that passed through floating point come back as 2.0. If the table also has 2, they are one."""
+    if not any(".0" in "".join(labels.tolist()) for _, labels in encoded):
+        return encoded
+    whole = {axis: without_zero_fractions(labels) for axis, (_, labels) in enumerate(encoded)}
+    numbered = {axis: labels for axis, labels in whole.items() if labels is not None}
+    spellings = {label for axis in numbered for label in encoded[axis][1]}
+    if len(spellings) > len({label for labels in numbered.values() for label in labels}):
+        for axis, labels in numbered.items():
+            merged, distinct = encode(labels)
+            encoded[axis] = merged[encoded[axis][0]], distinct
+    return encoded
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:

@@ -12,7 +12,13 @@ from arrayon.reading.options import Options
 from arrayon.reading.tables.grid import EMPTY, Grid
 from arrayon.reading.tables.header import header_question, is_distinct
 from arrayon.reading.tables.headings import holds_remarks, is_familiar
-from arrayon.reading.tables.layout import SAMPLE_COLUMNS, SAMPLE_ROWS, counts_up, label_columns
+from arrayon.reading.tables.layout import (
+    SAMPLE_COLUMNS,
+    SAMPLE_ROWS,
+    check_no_words,
+    counts_up,
+    label_columns,
+)
 from arrayon.reading.values import mostly_numbers, read_values
 
 _TOTALS = ("total", "totals", "grand total", "sum", "all")
@@ -40,7 +46,9 @@ def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> L
     if header and holds_remarks(grid.text(0)[-1], list(grid.text(slice(1, None), -1))):
         grid = grid.take(columns=slice(-1))
     names = list(grid.text(0, slice(SAMPLE_COLUMNS))) if header else None
-    left = label_columns(names, grid.text(slice(header, SAMPLE_ROWS), slice(SAMPLE_COLUMNS)))
+    left = label_columns(
+        names, grid.text(slice(header, SAMPLE_ROWS), slice(SAMPLE_COLUMNS)), options.row_labels
+    )
     if options.header is None and _header_in_doubt(grid, header, left):
         raise header_question(grid)
     top = _header_rows(grid, left) if header else 0
@@ -49,8 +57,10 @@ def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> L
     grid.take(slice(top, None)).check_lengths()
     row_labels = _labels([grid.take(slice(top, None), [column]) for column in range(left)])
     column_labels = _labels([grid.take([row], slice(left, None)) for row in range(top)])
+    if header and options.kind != "categorical":
+        check_no_words(list(grid.text(0, slice(left, None))), body.text(slice(SAMPLE_ROWS)))
     numbers, categories = read_values(
-        pd.Categorical.from_codes(body.codes.ravel(), grid.texts), body.place, options
+        pd.Categorical.from_codes(body.codes.ravel(), grid.entries), body.place, options
     )
     numbers = numbers.reshape(body.codes.shape)
     if options.unlisted == "zero" and not categories:
@@ -105,7 +115,10 @@ def _labels(lines: list[Grid]) -> pd.Index | None:
         if labels[entry]
         else f"in {line.place(entry)} is empty"
     )
-    raise ArrayonError(f"The label {fault}. Each row and column of a matrix needs its own.")
+    raise ArrayonError(
+        f"The label {fault}. Each row and column of a matrix needs its own. If each row is one cell, "
+        "name the columns with axes and value (--axes, --value)."
+    )
 
 
 def _refuse_totals(numbers: np.ndarray, labels: pd.Index | None, line: str) -> None:
