@@ -7,14 +7,14 @@ from sklearn import metrics
 
 import arrayon
 from arrayon.data import splits
-from arrayon.evaluation import scores
+from arrayon.families.bernoulli import ranking_scores
 
 
 @given(st.integers(0, 1000))
 def test_ranking_scores_are_scikit_learns_with_ties_and_weights(seed):
     rng = np.random.default_rng(seed)
     predicted, values, weights = rng.integers(6, size=40) / 5, np.arange(40) % 3 == 0, rng.random(40)
-    found = scores.ranking_scores(predicted, values * 1.0, weights)
+    found = ranking_scores(predicted, values * 1.0, weights)
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(values, predicted, sample_weight=weights))
     precision = metrics.average_precision_score(values, predicted, sample_weight=weights)
     assert found["average_precision"] == pytest.approx(precision)

@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from arrayon.errors import ArrayonError
-from arrayon.models.blocks.likelihood import BlockLikelihood
+from arrayon.models.blocks.tally import CellStatistics
 from arrayon.reading.construct import array
 from arrayon.reading.lookup import find_cells
 
@@ -188,7 +188,7 @@ def test_a_large_knowledge_graph_does_not_list_its_diagonal():
     facts = [(f"e{n}", f"r{n % 50}", f"e{(n + 1) % 2000}") for n in range(2000)]
     frame = pd.DataFrame(facts, columns=["head", "relation", "tail"])
     data = array(frame)
-    assert len(BlockLikelihood(data.family).listed(data).cells) == len(facts)
+    assert len(CellStatistics.of(data).cells) == len(facts)
     assert not array(frame[:100]).self_loops
     assert not array(frame, self_loops=False).self_loops
 

@@ -148,12 +148,13 @@ def test_axes_may_have_the_names_of_the_reports_own_columns(planted, tmp_path):
 
 def test_a_failure_leaves_the_old_report(planted, tmp_path):
     fit, path = quick_fit(planted("binary", (6, 6))), tmp_path / "report.html"
-    path.write_text("old")
+    write_report(path, fit, {})
+    old = path.read_text()
     with pytest.raises(KeyError):
         write_report(path, fit, {}, HeldOut({}, {}, fit.data.cells, np.ones(1), np.ones(1), None))
     with pytest.raises(ArrayonError, match="no folder"):
         write_report(tmp_path / "absent" / "report.html", fit, {})
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == [old]
 
 
 def test_calibration_undoes_the_sampling_of_zeros():
@@ -166,4 +167,4 @@ def test_calibration_undoes_the_sampling_of_zeros():
 
 def test_the_headline_admits_a_model_that_is_no_better():
     held = HeldOut({"log_loss": 0.69}, {"log_loss": 0.693}, None, None, None, None)
-    assert "not clearly better" in headline(held, "binary")
+    assert "not clearly better" in headline(held)

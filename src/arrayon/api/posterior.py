@@ -1,5 +1,7 @@
 """A fit as users hold it: questions and answers in their own labels."""
 
+from __future__ import annotations  # so that inspect.signature needs none of the slow imports
+
 from collections.abc import Callable, Sequence
 from html import escape
 from os import PathLike

@@ -55,7 +55,7 @@ def test_surplus_dimensions_shrink_away():
     fit = fitted(model, train, chains=1)
     assert score(fit, cells, values)["rmse"] < 0.35
     assert np.median([draw["dimensions"] for draw in fit.draws]) == 2
-    sizes = np.sqrt((model.structure(train, fit.draws).embeddings[0] ** 2).mean(axis=0))
+    sizes = np.median([np.sqrt((draw["positions_0"] ** 2).mean(axis=0)) for draw in fit.draws], axis=0)
     assert sizes[2:].max() < sizes[:2].min() / 3
 
 
