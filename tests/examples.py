@@ -10,6 +10,8 @@ import numpy as np
 import arrayon
 from arrayon.data.entities import entity_sets
 from arrayon.families.count import Count
+from arrayon.families.real import Real
+from arrayon.families.table import KINDS
 
 QUICK = {"chains": 2, "warmup": 3, "draws": 3, "seed": 0, "jobs": 1}
 
@@ -28,13 +30,16 @@ def values(kind, shape, seed=0):
         "binary": lambda: rng.random(shape) < np.where(alike, 0.9, 0.1),
         "categorical": lambda: np.where(rng.random(shape) < 0.85, np.where(alike, 1, -1), 0),
         "count": lambda: rng.poisson(np.where(alike, 12, 0.7)),
-        "real": lambda: rng.normal(np.where(alike, 25, 20)),
+        "ordinal": lambda: np.clip(np.rint(rng.normal(np.where(alike, 3, 0), 0.7)), -1, 4),
+        "real": lambda: rng.normal(np.where(alike, 3, -2)),
+        "amounts": lambda: rng.lognormal(np.where(alike, 3, 0), 0.5) * (rng.random(shape) < 0.8),
+        "proportions": lambda: rng.normal(np.where(alike, 0.85, 0.15), 0.12).clip(0, 1),
     }[kind]().astype(float)
 
 
 def planted(kind="binary", shape=(12, 12), layout="directed", seed=0):
     """`layout` is "two-mode", "directed" or "undirected"."""
-    dense = values(kind, shape, seed)
+    dense, kind = values(kind, shape, seed), kind if kind in KINDS else "real"
     if layout == "undirected":
         below = np.tri(shape[0], dtype=bool)
         dense[below] = dense.swapaxes(0, 1)[below]
@@ -52,8 +57,8 @@ def built(axes, labels, *arguments, shared=None, **rules):
 
 def unstandardised(data):
     """With a family that owes nothing to the values, as a joint-distribution test needs."""
-    empty = replace(data, cells=data.cells[:0], values=data.values[:0])
-    return data.under(Count() if data.kind == "count" else empty.family)
+    plain = {"count": Count(), "real": Real((0.0,) * (data.unlisted == "zero"))}
+    return data.under(plain.get(data.kind) or data.family)
 
 
 def relabelled(data, labels, **changes):

@@ -7,6 +7,9 @@ import numpy as np
 from examples import built, unstandardised
 
 from arrayon.data.relational import numbered
+from arrayon.families.bounds import SoftClip
+from arrayon.families.family import Family
+from arrayon.families.real import Real
 from arrayon.models.fit import SampledFit
 from arrayon.models.latent.support import Listed
 from arrayon.sampling.runner import run_chains
@@ -20,6 +23,7 @@ class Case(NamedTuple):
     self_loops: bool = True
     unlisted: str = "missing"
     seen: float = 0.85
+    family: Family | None = None
 
     def empty(self):
         return built(
@@ -33,6 +37,7 @@ class Case(NamedTuple):
             shared=self.shared,
             undirected=self.undirected,
             self_loops=self.self_loops,
+            levels=(0.0, 1.0, 2.0, 3.0) if self.kind == "ordinal" else (),
         )
 
     def cells(self):
@@ -58,6 +63,9 @@ CASES = {
     "directed categories": Case((5, 5), "categorical", (0, 1)),
     "triples": Case((4, 3, 4), shared=(0, 2)),
     "undirected layers with a hurdle": Case((2, 4, 4), "real", (1, 2), True, False, "zero"),
+    "ratings": Case((5, 6), "ordinal"),
+    "heavy tails": Case((5, 5), "real", (0, 1), family=Real(heavy_tails=True)),
+    "proportions": Case((5, 6), "real", family=Real((0.0, 1.0), 1, 0.5, 0.1, 0, True, SoftClip(1.0, 1.0))),
     "real matrix": Case((4, 6), "real"),
     "three modes": Case((3, 5, 4), "count"),
     "four modes": Case((2, 4, 3, 3), "categorical"),
@@ -82,7 +90,7 @@ def fitted(model, data, **schedule):
 
 def joint_test(model, case, summarise=lambda parameters: {}, step=0.1, accepted=None):
     """The arguments of a joint-distribution test, with unstandardised data and frozen tuning."""
-    data = unstandardised(case.random())
+    data = case.random().under(case.family) if case.family else unstandardised(case.random())
     prior = model.chain_sampler(data, model.target(data), {})
     support = Listed(prior.function.layout, data.observed_cells())
 

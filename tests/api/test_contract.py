@@ -13,7 +13,7 @@ from arrayon.evaluation import scores
 from arrayon.models import catalogue
 from arrayon.stacking.model import NAMED
 
-KINDS = ("binary", "categorical", "count", "real")
+KINDS = ("binary", "categorical", "ordinal", "count", "real", "amounts", "proportions")
 every_model = pytest.mark.parametrize("name", NAMED)
 
 
@@ -52,6 +52,8 @@ def test_it_beats_the_base_rate_on_planted_groups(name, data):
         planted("count", (6, 6, 2), "undirected"),
         planted("real", (7, 5), "two-mode"),
         planted("categorical", (6, 6), "undirected"),
+        planted("ordinal", (7, 7)),
+        planted("proportions", (6, 6, 2), "undirected"),
         planted("binary", (4, 3, 2, 2), "two-mode"),
     ),
 )
@@ -172,7 +174,7 @@ def test_an_axis_of_length_one_is_ordinary(name, data):
     assert abs(predicted.mean() - data.to_numpy().mean()) < 0.3 * max(1, data.to_numpy().mean())
 
 
-@pytest.mark.parametrize(("name", "data"), suited(planted("real")))
+@pytest.mark.parametrize(("name", "data"), suited(planted("real"), planted("amounts")))
 def test_real_values_fit_alike_in_any_unit(name, data):
     # A power of two changes no rounding, so the two chains take the very same path.
     metres, other = (

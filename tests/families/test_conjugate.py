@@ -16,8 +16,9 @@ from arrayon.models.blocks.tally import statistics_of
     ("likelihood", "values"),
     [
         (BlockLikelihood(Count()), [0, 3, 1, 3]),
-        (BlockLikelihood(Real(False)), [0.3, -0.8, 1.1]),
-        (BlockLikelihood(Real(True)), [0.0, -0.8, 1.1]),
+        (BlockLikelihood(Real()), [0.3, -0.8, 1.1]),
+        (BlockLikelihood(Real((0.0,))), [0.0, -0.8, 1.1]),
+        (BlockLikelihood(Real((0.0, 1.0))), [0.0, 0.4, 1.0]),
     ],
 )
 def test_the_marginal_is_the_likelihood_averaged_over_the_prior(likelihood, values):
@@ -35,7 +36,7 @@ def test_the_marginal_is_the_likelihood_averaged_over_the_prior(likelihood, valu
 
 
 def test_the_marginal_of_categories_is_dirichlet_multinomial():
-    likelihood = BlockLikelihood(Categorical(("a", "b", "c")))
+    likelihood = BlockLikelihood(Categorical((0, 1, 2), ("a", "b", "c")))
     alpha, sums = (
         np.array([0.2, 1.5, 3.0]),
         statistics_of(likelihood.family, np.array([0.0, 2, 2, 2, 1])).sum(axis=0),

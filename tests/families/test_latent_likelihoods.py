@@ -7,18 +7,24 @@ from hypothesis import strategies as st
 
 from arrayon.families import table
 from arrayon.families.bernoulli import Bernoulli
+from arrayon.families.bounds import SoftClip
 from arrayon.families.categorical import Categorical
 from arrayon.families.count import Count
+from arrayon.families.ordinal import Ordinal
 from arrayon.families.real import Real
-from arrayon.families.series import decay
+from arrayon.families.series import decay, wide_log1p
 from arrayon.models.latent.observations import Observations
 
 FAMILIES = [
     Bernoulli(),
-    Categorical(tuple("abcd")),
+    Categorical((2, 0, 1, 3), tuple("abcd")),
     Count(3.0, 1e15),
-    Real(False, 1.0, 5.0, 3.0),
-    Real(True, 1.0, 5.0, 3.0),
+    Ordinal((0, -1, 1, 2, 3), (), (-1.5, -0.2, 0.4, 2.0)),
+    Ordinal((1, 2), (), (0.3,)),
+    Real((), 1.0, 5.0, 3.0),
+    Real((0.0,), 1.0, 5.0, 3.0),
+    Real((), 1.0, 5.0, 3.0, heavy_tails=True),
+    Real((0.0, 1.0), 1.0, 0.5, 0.1, heavy_tails=True, bounds=SoftClip(0.2, 1.0)),
 ]
 
 
@@ -47,6 +53,11 @@ def test_decay_is_the_exponential(x):
     assert decay(np.float32(x)) == pytest.approx(np.exp(-x), rel=5e-6)
 
 
+@given(st.floats(0, 2.0**100, width=32))
+def test_wide_log1p_is_the_logarithm(x):
+    assert wide_log1p(np.float32(x)) == pytest.approx(np.log1p(x), rel=5e-6, abs=1e-30)
+
+
 @pytest.mark.parametrize("family", [*FAMILIES, Count(1e7, 1e15)], ids=repr)
 def test_kernel_agrees_with_the_law_that_predicts_up_to_a_constant(family):
     latent, whitened, values = example(family)
@@ -58,11 +69,13 @@ def test_kernel_agrees_with_the_law_that_predicts_up_to_a_constant(family):
     assert isinstance(family, Real) or gaps[0] == pytest.approx(0, abs=1e-5 * abs(exact))
 
 
-@pytest.mark.parametrize("family", [*FAMILIES, Real(True, rounding=0.05)], ids=repr)
+@pytest.mark.parametrize(
+    "family", [*FAMILIES, Real((0.0,), rounding=0.05), Real(rounding=0.05, heavy_tails=True)], ids=repr
+)
 def test_gradients_agree_with_finite_differences(family):
     latent, whitened, values = example(family)
     _, gradient, slopes = score(family, values, latent, whitened)
-    push = np.random.default_rng(0).normal(0, 0.01, latent.shape).astype(np.float32)
+    push = np.random.default_rng(0).normal(0, 0.003, latent.shape).astype(np.float32)
     above, below = (score(family, values, latent + sign * push, whitened)[0] for sign in (1, -1))
     assert np.vdot(gradient, push) == pytest.approx((above - below) / 2, abs=1e-4, rel=1e-3)
     for slope, step in zip(slopes, 0.01 * np.eye(len(slopes)), strict=True):
@@ -78,7 +91,8 @@ def test_gradients_agree_with_finite_differences(family):
 @pytest.mark.parametrize("family", FAMILIES, ids=repr)
 def test_compiled_code_finds_each_kernel_by_its_code(family):
     latent, whitened, values = example(family)
-    rest = family.targets(values), family.settings(family.parameters(whitened)), np.zeros(len(whitened))
+    settings = family.settings(family.parameters(whitened))
+    rest = family.targets(values), settings, np.zeros_like(settings)
     by_code = table.likelihood(table.KERNELS.index(family.kernel), latent.copy(), *rest)
     assert by_code == pytest.approx(family.kernel(latent, *rest, True))
 

@@ -48,9 +48,12 @@ def test_gaps_are_unobserved_and_zeros_are_not_stored(source):
         (["yes", "no", "yes"], "categorical", ("no", "yes")),
         ([0, 2, 5], "count", ()),
         ([1, 2, 11], "count", ()),
-        ([1, 2, 10], "real", ()),
+        ([1, 2, 10], "ordinal", ()),
+        ([0.5, 2, 4.5], "ordinal", ()),
+        ([-8, 0, 3], "real", ()),
+        ([3, 3, 3], "real", ()),
         ([0, 0.5, 1], "real", ()),
-        ([-2, 0, 3], "real", ()),
+        ([-2, 0, 3], "ordinal", ()),
     ],
 )
 def test_kind(row, kind, categories):
@@ -132,7 +135,7 @@ def test_a_pivot_table_keeps_names_and_numeric_labels():
         long.set_index(["user", "item"]).stars,
     ):
         data = array(source)
-        assert (data.axes, data.shared, data.kind, value(data, 2, 1)) == (("user", "item"), None, "real", 3)
+        assert (data.axes, data.shared, data.kind, value(data, 2, 1)) == (("user", "item"), None, "ordinal", 3)
 
 
 def test_a_wide_frame_may_hold_its_labels_in_the_first_column():
@@ -189,8 +192,7 @@ def test_a_large_knowledge_graph_does_not_list_its_diagonal():
     frame = pd.DataFrame(facts, columns=["head", "relation", "tail"])
     data = array(frame)
     assert len(CellStatistics.of(data).cells) == len(facts)
-    assert not array(frame[:100]).self_loops
-    assert not array(frame, self_loops=False).self_loops
+    assert not data.self_loops
 
 
 def test_a_complete_undirected_matrix_has_no_missing_cells():
@@ -248,7 +250,7 @@ def test_an_array_passes_through():
         ([[1j, 0]], {}, "complex"),
         ("links.csv", {}, "arrayon.read"),
         ({"a": 1}, {}, "from a dict"),
-        (PATH, {"kind": "ordinal"}, "Unknown kind"),
+        (PATH, {"kind": "ranked"}, "Unknown kind"),
         (PATH, {"undirect": True}, "Did you mean 'undirected'"),
         (PATH * 2, {"kind": "binary"}, "0 or 1"),
         (PATH, {"axes": "a,b,c"}, "3 names"),

@@ -81,7 +81,13 @@ def _expected_statistics(fit: Fit, cells: Cells, rng: Rng) -> Floats:
         parts = [
             (share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts
         ]
-        terms = (share * statistics_of(fit.family, row) / len(rows) for share, rows in parts for row in rows)
+        seen = fit.data.for_sampling.values
+        ends = seen.min(initial=0), seen.max(initial=0)  # a wild sample would outweigh all the others
+        terms = (
+            share * statistics_of(fit.family, row.clip(*ends)) / len(rows)
+            for share, rows in parts
+            for row in rows
+        )
         return np.asarray(sum(terms))
     # Local evidence is left out: it is about single cells, not blocks.
     mean = np.asarray(sum(share * part.thinned(_PREDICTED_DRAWS).mean(cells) for share, part in fit.parts))

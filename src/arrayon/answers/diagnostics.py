@@ -115,12 +115,12 @@ def _sampling_noise(fit: Fit, laws: list[Law]) -> float:
             chains = np.array([chains[0, : (chains.size + 1) // 2], chains[0, chains.size // 2 :]])
         means = law.mean()
         sampling_variance += share**2 * means[chains].mean(axis=1).var(axis=0, ddof=1) / len(chains)
-        if fit.family.ordered:
+        if not fit.family.finite:
             rng = np.random.default_rng(0)
             spread += share * np.concatenate([law.sample(rng) for _ in range(8)]).var(axis=0)
         else:
             spread += share * means.mean(axis=0) * (1 - means.mean(axis=0))
-    if fit.family.ordered:  # cell by cell, or the largest values would decide alone
+    if not fit.family.finite:  # cell by cell, or the largest values would decide alone
         return float(np.mean(sampling_variance[spread > 0] / spread[spread > 0])) if spread.any() else 0.0
     return float(sampling_variance.sum() / max(spread.sum(), 1e-12))
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from arrayon.answers.selection import CHUNK_CELLS, Region
 from arrayon.answers.tables import cell_table
-from arrayon.arrays import Cells, Floats
+from arrayon.arrays import Cells
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.fit import Fit
@@ -26,11 +26,11 @@ def impute(fit: Fit, layout: str | None = None) -> Any:
         values[rows] = data.family.best_guess(mean)
     if layout == "long":
         imputed = np.isin(np.arange(len(cells)), gaps)
-        return cell_table(data, cells, {"value": _as_given(data, values), "imputed": imputed})
+        return cell_table(data, cells, {"value": data.family.as_given(values), "imputed": imputed})
     # A diagonal that cannot be observed is no gap: a graph has no links there.
     grid = np.full(data.shape, 0.0 if data.unlisted == "zero" else np.nan)
     grid[tuple((data.mirrored(cells) if data.undirected else cells).T)] = grid[tuple(cells.T)] = values
-    return _labelled(data, _as_given(data, grid), layout)
+    return _labelled(data, data.family.as_given(grid), layout)
 
 
 def _cells_to_show(data: RelationalArray, every: bool) -> Cells:
@@ -43,16 +43,6 @@ def _cells_to_show(data: RelationalArray, every: bool) -> Cells:
         )
     cells = np.concatenate(list(Region.of(data).chunks()))
     return cells if data.self_loops else cells[~data.are_loops(cells)]
-
-
-def _as_given(data: RelationalArray, values: Floats) -> np.ndarray:
-    if not data.categories:
-        return values
-    try:
-        choices = np.array([*data.categories, np.nan], float)
-    except ValueError:
-        choices = np.array([*data.categories, None], object)
-    return choices[np.nan_to_num(values, nan=-1).astype(int)]
 
 
 def _source_labels(data: RelationalArray, axis: int) -> pd.Index:

@@ -52,7 +52,7 @@ class GivenBlocks(SingleBlock):
 def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
     """At most `max_blocks` boxes that hold every cell once, most telling first."""
     data, likelihood, rng = fit.data, BlockLikelihood(fit.data.family), np.random.default_rng(0)
-    observed = CellStatistics.of(data)
+    observed = CellStatistics.of(data.for_sampling)
     found = search_boxes(fit, likelihood, observed, max_blocks, rng)
     draws = _draws(likelihood, found.statistics(observed), observed, rng)
     columns = _figures(data, likelihood, draws, rng)
@@ -80,7 +80,9 @@ def _figures(
     data: RelationalArray, likelihood: BlockLikelihood, draws: list[Draw], rng: Rng
 ) -> dict[str, Any]:
     statistics, priors = draws[0]["statistics"], [likelihood.prior(draw["hyper"]) for draw in draws]
-    mean = data.family.predicted(np.mean([likelihood.means(prior, statistics) for prior in priors], axis=0))
+    mean = data.family.predicted(
+        np.mean([likelihood.means(prior, statistics, rng) for prior in priors], axis=0)
+    )
     sampled = [likelihood.draw_parameters(prior, statistics, rng) for prior in priors * _PARAMETERS_A_DRAW]
     low, high = np.quantile(data.family.predicted(likelihood.law(sampled).mean()), _INTERVAL, axis=0)
     # A block that is all zeros has a mean above nearly every draw of it.

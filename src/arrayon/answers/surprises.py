@@ -45,11 +45,8 @@ def surprises(fit: Fit, k: int = 20, where: Where = None) -> pd.DataFrame:
         judge, quick = _Judge(fit), _Judge(fit.thinned(_SCREEN_DRAWS))
         chunks = iter([best_cells(data, chunks, quick.oddness, 4 * k + _SPARE_FINALISTS)[0]])
     cells, keys = best_cells(data, chunks, judge.oddness, k)
-    observed, expected = (
-        fit.family.shown(data.values_at(cells)),
-        fit.family.best_guess(judge.verdicts(cells)[0]),
-    )
-    expected = fit.family.shown(expected) if data.categories else expected
+    observed = fit.family.shown(data.values_at(cells))
+    expected = fit.family.as_guessed(fit.family.best_guess(judge.verdicts(cells)[0]))
     return cell_table(data, cells, {"observed": observed, "expected": expected, "probability": -keys[-1]})
 
 
@@ -97,9 +94,13 @@ class _Refits(_Judge):
             cells=stated,
             values=folds.assign(len(stated), _FOLDS, 0).astype(float),
             kind="count",
+            fitted_family=None,
             unlisted="missing",
         )
-        rests = [fit.data.hide(self.folds.cells[self.folds.values == fold]) for fold in range(_FOLDS)]
+        whole = fit.data.under(fit.family)
+        rests = [
+            whole.hide(self.folds.cells[self.folds.values == fold]).for_sampling for fold in range(_FOLDS)
+        ]
         tasks = [
             Task(part.model, rest, _one_chain(part), (place, fold))
             for place, (_, part) in enumerate(fit.parts)

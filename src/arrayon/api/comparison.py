@@ -32,6 +32,7 @@ def compare(
     data: Any,
     models: Sequence[Model | str],
     *,
+    family: str | None = None,
     folds: int = 5,
     seed: int = 0,
     chains: int | None = None,
@@ -54,7 +55,7 @@ def compare(
     if len(models := list(models) if np.iterable(models) and not isinstance(models, str) else [models]) == 0:
         raise ArrayonError("Name at least one model to compare.")
     data, runner = array(data), Runner(settle_seed(seed), jobs, executor)
-    resolved = [resolve(model) for model in models]
+    resolved = [resolve(model, family) for model in models]
     for model in resolved:
         catalogue.check_suited(model, data)
     held, rows = list(splits.cross_validation(data, folds, seed)), {}
@@ -62,7 +63,9 @@ def compare(
         name = catalogue.name_of(model)
         with progress_bar(f"Cross-validating {name}", progress) as report:
             rows[name] = _cross_validate(model, held, given, runner, seconds, report)
-    rows[BASE_RATE] = _summarise([_score(scores.base_rate(split.train), split) for split in held])
+    rows[BASE_RATE] = _summarise(
+        [_score(scores.base_rate(split.train.under_own(family)), split) for split in held]
+    )
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
@@ -72,7 +75,7 @@ def hold_out(data: Any, model: Model | str = "auto", fraction: float = 0.2, **op
     The result's `scores` and `base` are dicts, for the model and for the base rate.
     """
     data, options["seed"] = array(data), settle_seed(options.get("seed"), options.get("checkpoint"))
-    catalogue.check_suited(resolve(model), data)
+    catalogue.check_suited(model := resolve(model, options.pop("family", None)), data)
     check_positive("seconds", seconds := options.get("seconds"))
     options["seconds"] = seconds and seconds / fits_to_hold_out(data)
     split = splits.hold_out(data, fraction, options["seed"])

@@ -36,6 +36,7 @@ def fit(
     data: Any,
     model: Model | str = "auto",
     *,
+    family: str | None = None,
     chains: int | None = None,
     draws: int | None = None,
     warmup: int | None = None,
@@ -51,6 +52,7 @@ def fit(
     Args:
         data: A `RelationalArray`, or anything that `arrayon.array` takes.
         model: A model or its name.
+        family: The distribution of the values, such as "normal". By default their kind decides.
         chains: Independent chains, whose draws are pooled. This and the next two have each model's defaults.
         draws: Draws kept from each chain.
         warmup: Iterations of each chain before the first draw.
@@ -63,7 +65,7 @@ def fit(
     """
     posterior, interruption = attempt_fit(
         data,
-        model,
+        resolve(model, family),
         chains=chains,
         draws=draws,
         warmup=warmup,

@@ -45,12 +45,13 @@ def simulate(
     model, rng = resolve(model), np.random.default_rng(settle_seed(seed))
     empty = _empty_array(shape, kind, categories, undirected)
     catalogue.check_suited(model, empty, fitting=False)
+    empty = empty.under_own(model.family)
     drawn = model.prior_fit(empty, rng)
     every = np.indices(empty.shape, dtype=np.int32).reshape(empty.ndim, -1).T
     law = drawn.law(every)
     kept = every[:, 0] < every[:, 1] if undirected else slice(None)
-    data = replace(empty, cells=every[kept], values=law.sample(rng)[0][kept])
-    mean = law.mean()[0]
+    data = replace(empty, cells=every[kept], values=law.sample(rng)[0][kept], fitted_family=None)
+    mean = empty.family.predicted(law.mean()[0])
     return Simulation(data, drawn.structure, mean.reshape(*empty.shape, *mean.shape[1:]))
 
 
@@ -60,7 +61,10 @@ def _empty_array(shape: Sequence[int], kind: Kind, categories: int, undirected: 
     for size in shape:
         check_whole("Each size of the shape", size, 1)
     check_whole("categories", categories, 2, MAX_CATEGORIES)
-    if np.prod(shape, dtype=float) * (categories if kind == "categorical" else 1) > MAX_SIMULATED_CELLS:
+    if (
+        np.prod(shape, dtype=float) * (categories if kind in ("categorical", "ordinal") else 1)
+        > MAX_SIMULATED_CELLS
+    ):
         raise ArrayonError(f"The shape {tuple(shape)} is past the limit of {MAX_SIMULATED_CELLS:,} cells.")
     return RelationalArray(
         axes=default_axes(len(shape)),
@@ -70,6 +74,7 @@ def _empty_array(shape: Sequence[int], kind: Kind, categories: int, undirected: 
         kind=kind,
         unlisted="missing",
         categories=tuple(f"category{k}" for k in range(categories)) if kind == "categorical" else (),
+        levels=tuple(np.arange(1.0, categories + 1).tolist()) if kind == "ordinal" else (),
         undirected=undirected,
         self_loops=not undirected,
     )

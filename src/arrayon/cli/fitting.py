@@ -10,7 +10,7 @@ from typer import Option
 
 import arrayon
 from arrayon import outputs
-from arrayon.cli.options import Data, EffortOptions, Json, ReadOptions, Seed, with_groups
+from arrayon.cli.options import Data, EffortOptions, FamilyName, Json, ReadOptions, Seed, with_groups
 from arrayon.cli.output import note, show, show_json
 from arrayon.cli.reading import read_data
 from arrayon.errors import ArrayonError, check_probability
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from arrayon.api.posterior import Posterior
     from arrayon.data.relational import RelationalArray
     from arrayon.evaluation.scores import HeldOut
+    from arrayon.models.contract import Model
 
 _CONNECT_SECONDS = 10
 
@@ -31,6 +32,7 @@ def fit(
     model: Annotated[
         str, Option(help="auto, cubic, irm, rfm, pmf or another; a wrong name lists all.")
     ] = "auto",
+    family: FamilyName = None,
     out: Annotated[Path | None, Option(help="Save the fit here.")] = None,
     report: Annotated[Path | None, Option(help="Write an HTML report here.")] = None,
     holdout: Annotated[float | None, Option(help="Score a separate fit on this share of the cells.")] = None,
@@ -49,7 +51,7 @@ def fit(
     from arrayon.sampling import checkpoint
     from arrayon.stacking.model import resolve
 
-    name = catalogue.name_of(resolved := resolve(model))
+    name = catalogue.name_of(resolved := resolve(model, family))
     check_probability("holdout", holdout, ends=False, optional=True)
     check_effort(executor=None, **{key: own for key, own in asdict(effort).items() if key != "scheduler"})
     folder = _check_paths(Path(data), out, report, resume)
@@ -67,10 +69,10 @@ def fit(
         fits_all = out is not None or report is not None or holdout is None
         n_fits = fits_all + (0 if holdout is None else comparison.fits_to_hold_out(array))
         options |= {"seconds": effort.seconds and effort.seconds / n_fits, "checkpoint": folder}
-        posterior = _fit_and_save(array, model, out, options) if fits_all else None
+        posterior = _fit_and_save(array, resolved, out, options) if fits_all else None
         options["seconds"] = effort.seconds and effort.seconds * (1 - fits_all / n_fits)
         options["checkpoint"] = folder and folder / "holdout"
-        held_out = None if holdout is None else comparison.hold_out(array, model, holdout, **options)
+        held_out = None if holdout is None else comparison.hold_out(array, resolved, holdout, **options)
         if held_out is not None:
             show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))
         if posterior is not None and report is not None:
@@ -87,6 +89,7 @@ def fit(
 def compare(
     data: Data,
     model: Annotated[list[str], Option(help="A model to compare; give one --model for each.")],
+    family: FamilyName = None,
     folds: Annotated[int, Option(help="How many parts the cells are split in.")] = 5,
     seed: Seed = 0,
     json: Json = False,
@@ -97,7 +100,7 @@ def compare(
     """Cross-validate models on the same folds. --seconds is for each fit."""
     array = read_data(data, reading)
     with _fit_options(effort, seed) as options:
-        show(arrayon.compare(array, model, folds=folds, **options).reset_index(), json)
+        show(arrayon.compare(array, model, family=family, folds=folds, **options).reset_index(), json)
 
 
 def score_table(name: str, held_out: HeldOut) -> pd.DataFrame:
@@ -123,7 +126,9 @@ def _check_paths(data: Path, out: Path | None, report: Path | None, resume: bool
     return None
 
 
-def _fit_and_save(array: RelationalArray, model: str, out: Path | None, options: dict[str, Any]) -> Posterior:
+def _fit_and_save(
+    array: RelationalArray, model: Model, out: Path | None, options: dict[str, Any]
+) -> Posterior:
     from arrayon.api.fitting import attempt_fit
 
     posterior, interruption = attempt_fit(array, model, **options)

@@ -12,6 +12,9 @@ from typer import Argument, Option
 Data = Annotated[str, Argument(metavar="DATA", help="A file, - for standard input, or dataset:NAME.")]
 FitFile = Annotated[Path, Argument(metavar="FIT", help="A fit that `arrayon fit --out` saved.")]
 Json = Annotated[bool, Option("--json", help="Write exact JSON, not a table or CSV.")]
+FamilyName = Annotated[
+    str | None, Option(help="The values' distribution, such as normal; a wrong name lists all.")
+]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 
 
@@ -29,7 +32,8 @@ class TableOptions:
 class ReadOptions(TableOptions):
     value: Annotated[str | None, Option(help="The column of values, or none.")] = None
     drop: Annotated[str | None, Option(help="Columns to leave out, by name or position: a,b.")] = None
-    kind: Annotated[str | None, Option(help="binary, categorical, count or real.")] = None
+    kind: Annotated[str | None, Option(help="binary, categorical, ordinal, count or real.")] = None
+    levels: Annotated[str | None, Option(help="An ordinal scale, lowest first: low,medium,high.")] = None
     unlisted: Annotated[str | None, Option(help="Cells that are not listed are zero, or missing.")] = None
     undirected: Annotated[
         bool | None, Option("--undirected/--directed", help="Whether a pair has no order.")

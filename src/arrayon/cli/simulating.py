@@ -16,7 +16,7 @@ from arrayon.errors import ArrayonError
 def simulate(
     model: Annotated[str, Argument(metavar="MODEL", help="A model's name, such as cubic or rfm.")],
     shape: Annotated[str, Option(help="The size of each axis: 30,30 or 20,20,5.")] = "30,30",
-    kind: Annotated[str, Option(help="binary, categorical, count or real.")] = "binary",
+    kind: Annotated[str, Option(help="binary, categorical, ordinal, count or real.")] = "binary",
     undirected: Annotated[bool, Option("--undirected", help="Make the first two axes a graph.")] = False,
     picture: Annotated[Path | None, Option(help="Also draw the sorted array, as a PNG file.")] = None,
     seed: Seed = 0,

@@ -16,7 +16,7 @@ from arrayon.data.keys import find_keys
 from arrayon.errors import ArrayonError, check_choice, near_matches
 from arrayon.families.conjugate import MAX_CATEGORIES
 from arrayon.families.family import Family
-from arrayon.families.table import KINDS, Kind
+from arrayon.families.table import KINDS, Kind, family_of
 
 Unlisted = Literal["zero", "missing"]
 SourceLayout = Literal["long", "matrix", "numpy", "xarray"]
@@ -55,6 +55,8 @@ class RelationalArray:
     """How the source was laid out, so that it can be handed back in that form."""
     originals: tuple[pd.Index, ...] = ()
     """The source's own indexes, such as numbers or dates, if it had any. They are not saved."""
+    levels: tuple[float, ...] = ()
+    """What ordinal values can be, in rising order. If they are text, `categories` holds them instead."""
     fitted_family: Family | None = None
     """The `family` of a fit's data, which stays as it is when cells are added or hidden."""
 
@@ -91,13 +93,40 @@ class RelationalArray:
 
     @cached_property
     def family(self) -> Family:
-        return self.fitted_family or KINDS[self.kind].of(self)
+        return self.fitted_family or family_of(self)
 
     def under(self, family: Family) -> Self:
         """The same cells, which are neither copied nor checked again."""
         same = copy.copy(self)
         vars(same).update(fitted_family=family, family=family)
+        vars(same).pop("for_sampling", None)
         return same
+
+    def under_own(self, family: str | None) -> Self:
+        """Under a family, or the kind's default, whose constants come from these cells and no others."""
+        return self if family is None and self.fitted_family is None else self.under(family_of(self, family))
+
+    @cached_property
+    def for_sampling(self) -> RelationalArray:
+        """Without wild cells, and stored in the one way that suits the rest, however they came."""
+        data = self.family.with_zero_first(self.under(self.family))
+        if (wild := data.family.are_wild(data.values)).any():
+            data = data.hide(data.cells[wild])
+        if data.family.zero != 0 or data.n_observed - data.n_nonzero <= data.n_possible - data.n_observed:
+            if data.unlisted == "missing":
+                return data
+            cells = data.observed_cells()
+            return replace(data, cells=cells, values=data.values_at(cells), unlisted="missing")
+        if data.unlisted == "zero" and data.values.all():
+            return data
+        nonzero, unobserved = data.values != 0, data.unobserved_cells()
+        return replace(
+            data,
+            cells=data.cells[nonzero],
+            values=data.values[nonzero],
+            unlisted="zero",
+            unobserved=unobserved,
+        )
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -206,6 +235,14 @@ class RelationalArray:
         observed = ~np.isnan(self.to_numpy(mirror=False))
         return np.argwhere(observed).astype(np.int32, order="C")
 
+    def unobserved_cells(self) -> Cells:
+        """Those that could be observed, in C order."""
+        if self.unlisted == "zero":
+            return self.unobserved
+        return replace(
+            self, cells=self.cells[:0], values=self.values[:0], unlisted="zero", unobserved=self.cells
+        ).observed_cells()
+
     def to_numpy(self, *, mirror: bool = True) -> Floats:
         """A dense copy, with NaN where unobserved. Without `mirror`, an undirected pair stands once."""
         if self.volume > MAX_ENUMERATED_CELLS:
@@ -248,16 +285,23 @@ class RelationalArray:
         """One line that shows how the data was understood."""
         axes = " x ".join(f"{name} ({size:,})" for name, size in zip(self.axes, self.shape, strict=True))
         facts = [f"{len(self.categories)} categories" if self.kind == "categorical" else self.kind]
+        if levels := self.categories if self.kind == "ordinal" else ():
+            facts[0] += f", from {levels[0]!r} to {levels[-1]!r}"
+        elif self.levels:
+            facts[0] += f", from {self.levels[0]:g} to {self.levels[-1]:g}"
         if self.shared is not None:
             first, second = (self.axes[axis] for axis in self.shared)
             direction = "undirected" if self.undirected else "directed"
             facts.append(f"{direction}, {first} and {second} name the same entities")
             if not self.self_loops:
                 facts.append("no self-loops")
-        nonzero = "" if self.kind == "categorical" else f", {self.n_nonzero:,} nonzero"
+        nonzero = "" if self.categories else f", {self.n_nonzero:,} nonzero"
         facts.append(f"{self.n_observed:,} observed{nonzero}")
         if not self.zeros_given and (self.unlisted == "zero" or self.n_observed < self.n_possible):
             facts.append(f"unlisted cells are {self.unlisted}")
+        if len(wild := np.flatnonzero(self.family.are_wild(self.values))):
+            example = f"{self.values[wild[0]]:.15g} at {self.name_cell(self.cells[wild[0]])}"
+            facts.append(f"wild cells, which fits set aside: {len(wild):,}, such as {example}")
         if lookalikes := next(filter(None, (own.lookalikes for own in self.entities)), None):
             facts.append("labels {!r} and {!r} look alike but are different entities".format(*lookalikes))
         return f"{axes}; {'; '.join(facts)}"

@@ -8,6 +8,7 @@ from arrayon.answers.suggestions import suggest
 from arrayon.arrays import Cells, Floats
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
+from arrayon.families.crps import crps, samples_of
 from arrayon.models.blocks.single import SingleBlock
 from arrayon.models.fit import Fit, SampledFit
 from arrayon.reading.lookup import find_cells
@@ -34,7 +35,7 @@ class HeldOut(NamedTuple):
 
 def evaluate(fit: Fit, split: Split) -> HeldOut:
     scores, predicted, ranks = _assess(fit, split.cells, split.values, split.weights)
-    base = score(base_rate(split.train), split.cells, split.values, split.weights)
+    base = score(base_rate(fit.data), split.cells, split.values, split.weights)
     return HeldOut(scores, base, split.cells, split.values, predicted, ranks, split.weights)
 
 
@@ -58,7 +59,9 @@ def precision_at_k(fit: Fit, whole: RelationalArray) -> tuple[int, float, float]
 def base_rate(train: RelationalArray) -> Fit:
     """The fit that gives every cell the same prediction."""
     model = SingleBlock()
-    return SampledFit(model, train, run_chains(model, train, model.schedule(train), seed=0, jobs=1))
+    return SampledFit(
+        model, train, run_chains(model, train.for_sampling, model.schedule(train), seed=0, jobs=1)
+    )
 
 
 def _assess(
@@ -74,6 +77,9 @@ def _assess(
         scores["perplexity"] = float(np.exp(scores["log_loss"]))
     scores |= fit.family.scores(mean, values, weights)
     if fit.family.ordered:
+        rng = np.random.default_rng(0)
+        parts = [crps(samples_of(law, rng), values[rows]) for rows, law in fit.predictive(cells, mean)]
+        scores["crps"] = average(np.concatenate(parts))
         ranks = _ranks(fit, cells, values, log_density)
         scores |= {f"coverage_{n}": average(np.abs(ranks - 0.5) <= n / 200) for n in _COVERAGE_LEVELS}
     return scores, fit.family.predicted(mean), ranks

@@ -50,6 +50,9 @@ class Finite(Family):
     def settings(self, parameters: Parameters) -> Floats:
         return np.empty(0)
 
+    def whitened_gradient(self, parameters: Parameters, slopes: Floats) -> Floats:
+        return np.zeros(1)
+
     def typical_gradient(self, valued: int) -> Floats:
         return np.zeros(1)
 

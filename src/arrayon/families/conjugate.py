@@ -6,10 +6,11 @@ a negative binomial (beta prior), or normal (normal-gamma prior).
 
 A block's statistics are sums over its cells of
 
-    1, an indicator for each class but the first, then (count - 1) or (value, value squared)
+    1, an indicator for each class but the first, then (count - 1) or weight * (value, value squared, 1)
 
-so a zero adds to the first sum alone, and zeros need never be listed. Given its `natural` parameters,
-a block's log-likelihood is their dot product with the statistics, up to a term that no partition changes.
+where a weight scales a value's precision, which gives heavy tails. A zero adds to the first sum alone,
+so zeros need never be listed. Given its `natural` parameters, a block's log-likelihood is their dot product
+with the statistics, up to a term that no partition changes.
 """
 
 import math
@@ -21,7 +22,7 @@ from arrayon.arrays import Floats, Rng
 from arrayon.compiled import kernel, struct
 
 MAX_CATEGORIES = 256
-NO_VALUE, COUNT_VALUE, REAL_VALUE = range(3)
+NO_VALUE, COUNT_VALUE, REAL_VALUE = 0, 1, 3
 """What a cell has besides its class. Also how many statistics that takes."""
 
 BLOCK_PRIOR = struct(
@@ -132,7 +133,7 @@ def log_likelihood(prior: BlockPrior, statistics: Floats, repeats: Floats) -> fl
     total = 0.0
     for block in range(len(statistics)):
         total += log_marginal(prior, statistics[block])
-    for level in range(len(repeats)):
+    for level in range(len(repeats) * (prior.value == COUNT_VALUE)):
         excess, times = repeats[level, 0] - 1, repeats[level, 1]
         total -= times * (_log_beta(prior.dispersion, excess + 1) + math.log(prior.dispersion + excess))
     return total
@@ -142,7 +143,7 @@ def log_likelihood(prior: BlockPrior, statistics: Floats, repeats: Floats) -> fl
 def update_hyperparameters(prior: BlockPrior, statistics: Floats, repeats: Floats, rng: Rng) -> None:
     """A Metropolis step for each learned hyperparameter. Step sizes are random, so none needs tuning."""
     current = log_likelihood(prior, statistics, repeats)
-    for k in range(prior.n_hyper):
+    for k in range(prior.n_hyper - has_tails(prior)):
         if prior.hyper_spread[k] == 0:
             continue
         old = prior.hyper[k]
@@ -155,6 +156,12 @@ def update_hyperparameters(prior: BlockPrior, statistics: Floats, repeats: Float
         else:
             prior.hyper[k] = old
     refresh(prior)
+
+
+@kernel
+def has_tails(prior: BlockPrior) -> bool:
+    """Whether the last hyperparameter is that of the weights, which a block's statistics do not show."""
+    return prior.n_hyper > prior.classes + 4
 
 
 @kernel
@@ -179,7 +186,7 @@ def _beta_posterior(prior: BlockPrior, statistics: Floats) -> tuple[float, float
 @kernel
 def _normal_gamma_posterior(prior: BlockPrior, statistics: Floats) -> tuple[float, float, float, float]:
     valued = statistics[prior.classes - 1]
-    strength = prior.strength + valued
+    strength = prior.strength + max(statistics[prior.classes + 2], 0.0)
     location = (prior.strength * prior.location + statistics[prior.classes]) / strength
     scatter = statistics[prior.classes + 1] + prior.strength * prior.location**2 - strength * location**2
     return location, strength, prior.a + valued / 2, prior.b + max(scatter, 0.0) / 2
@@ -207,9 +214,10 @@ def _draw_value(prior: BlockPrior, statistics: Floats, rng: Rng, natural: Floats
         location, strength, a, b = _normal_gamma_posterior(prior, statistics)
         precision = math.exp(_draw_log_gamma(a, rng)) / b
         mean = location + rng.standard_normal() / math.sqrt(strength * precision)
-        natural[last] += 0.5 * (math.log(precision) - precision * mean**2)
+        natural[last] += 0.5 * math.log(precision)
         natural[last + 1] = precision * mean
         natural[last + 2] = -0.5 * precision
+        natural[last + 3] = -0.5 * precision * mean**2
 
 
 @kernel

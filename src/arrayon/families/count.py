@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,9 +12,10 @@ from arrayon.arrays import Bools, Floats
 from arrayon.compiled import vector_kernel
 from arrayon.families import laws
 from arrayon.families.conjugate import COUNT_VALUE, BlockPrior
-from arrayon.families.family import Family, Parameters, are_whole_below, by_draw, smoothed_mean
+from arrayon.families.family import Family, Parameters, are_whole_below, by_draw, count_repeats, smoothed_mean
 from arrayon.families.poisson import Clumped
 from arrayon.families.series import ONE, ZERO, decay, log1p
+from arrayon.families.wild import Contaminated, Fences
 
 if TYPE_CHECKING:
     from arrayon.data.relational import RelationalArray
@@ -54,10 +55,18 @@ class Count(Family):
     poisson_link, value, kernel = Clumped, COUNT_VALUE, staticmethod(likelihood)
 
     @classmethod
-    def of(cls, data: RelationalArray) -> Self:
-        counts = data.values[data.values != 0]
+    def of(cls, data: RelationalArray, robust: bool = True) -> Self:
+        rows = np.flatnonzero(data.values)
+        # Only a large count can be wild.
+        fences = replace(Fences.of(data, rows, 1.0), low=0.0) if robust and len(rows) else None
+        counts = data.values[rows]
+        counts = counts if fences is None else counts[~fences.exclude(counts)]
         ceiling = float(_RATE_HEADROOM * (counts.max(initial=0) + 1))
-        return cls(float(counts.mean()) if len(counts) else 1.0, ceiling) if data.n_observed else cls()
+        return (
+            cls(float(counts.mean()) if len(counts) else 1.0, ceiling, fences=fences)
+            if data.n_observed
+            else cls()
+        )
 
     @staticmethod
     def allows(values: Floats, data: RelationalArray) -> Bools:
@@ -77,13 +86,14 @@ class Count(Family):
         return np.column_stack([excess, np.full(len(excess), prior.dispersion)])
 
     def repeats(self, values: Floats) -> Floats:
-        return np.column_stack(np.unique(values[values > 0], return_counts=True)).astype(float)
+        return count_repeats(values)
 
     def block_means(self, chances: Floats, value: Floats) -> Floats:
         return chances[:, 1] * (1 + value)
 
     def block_law(self, chances: Floats, parameters: Floats) -> laws.Law:
-        return laws.Hurdle(chances[..., 1], laws.NegativeBinomial(parameters[..., 0], parameters[..., 1], 1))
+        beyond = laws.NegativeBinomial(parameters[..., 0], parameters[..., 1], 1)
+        return laws.Hurdle(chances[..., 1], self.or_wild(beyond, 1))
 
     def settings(self, parameters: Parameters) -> Floats:
         return np.array([parameters["noise"], self.scale])
@@ -98,4 +108,7 @@ class Count(Family):
 
     def latent_law(self, latent: Floats, draws: Sequence[Parameters]) -> laws.Law:
         log_rate = np.clip(latent[0] + math.log(self.scale), -100, math.log(self.ceiling))
-        return laws.NegativeBinomial(np.exp(log_rate), 1 / by_draw(draws, "noise"))
+        return self.or_wild(laws.NegativeBinomial(np.exp(log_rate), 1 / by_draw(draws, "noise")))
+
+    def or_wild(self, law: laws.Law, least: int = 0) -> laws.Law:
+        return law if self.fences is None else Contaminated(law, self.fences, least, MAX_COUNT, whole=True)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from arrayon.arrays import Bools, Floats, Ints
 from arrayon.families.conjugate import NO_VALUE, BlockPrior
 from arrayon.families.laws import Law
+from arrayon.families.quantiles import quantile
+from arrayon.families.wild import Fences
 from arrayon.mcmc.whitened import Scale
 
 if TYPE_CHECKING:
@@ -30,12 +32,19 @@ class Family(ABC):
     A *mean* is a number for each cell or, with `n_chances`, a row of chances.
     """
 
+    fences: Fences | None = field(default=None, kw_only=True)
+    """For a family that sets wild cells aside."""
+    pins_loops: bool = field(default=True, kw_only=True, repr=False)
+    """Whether a self-pair is surely `zero` in data without self-loops. Fits of format 1 predict otherwise."""
+
     needs: ClassVar[str]
     """What a value must be, for messages."""
     finite: ClassVar[bool] = False
     """Whether there are so few values that a cell's mean is its whole law."""
     ordered: ClassVar[bool] = True
     """Whether values have quantiles."""
+    continuous: ClassVar[bool] = False
+    """Whether values have a density, which a model can raise without limit at a tie."""
     is_link: ClassVar[bool] = False
     """Whether a value only says that there is a link."""
     poisson_link: ClassVar[type[PoissonLink] | None] = None
@@ -52,9 +61,32 @@ class Family(ABC):
         """Whether each value has a probability of its own, and not only a density."""
         return np.ones(len(values), bool)
 
+    def are_wild(self, values: Floats) -> Bools:
+        return (
+            np.zeros(len(values), bool)
+            if self.fences is None
+            else self.fences.exclude(values) & (values != 0)
+        )
+
+    def or_wild(self, law: Law) -> Law:
+        """A law of the usual values, with the chance of a wild one added."""
+        return law
+
+    def with_zero_first(self, data: RelationalArray) -> RelationalArray:
+        """The array with `zero` stored as 0, so that it need not be listed."""
+        return data
+
     def shown(self, values: np.ndarray) -> np.ndarray:
         """Stored values as users write them."""
         return values.astype(np.int64)
+
+    def as_guessed(self, values: Floats) -> np.ndarray:
+        """As `shown`, for a `best_guess`."""
+        return values
+
+    def as_given(self, values: Floats) -> np.ndarray:
+        """The same, or NaN, in the type that the source had."""
+        return values
 
     def stabilised(self, values: Floats) -> Floats:
         """Values or means, on a scale where a difference counts about the same at any level."""
@@ -79,6 +111,14 @@ class Family(ABC):
         """For a `finite` family."""
         raise NotImplementedError
 
+    def mean_of(self, value: float) -> Any:
+        """The mean of a cell that is sure of a value."""
+        return value
+
+    def quantile(self, law: Law, level: float) -> Any:
+        """Of the mixture over draws, as users write it. For an `ordered` family."""
+        return quantile(law, level, True)
+
     def predicted(self, mean: Floats) -> Floats:
         """What users are told of a mean."""
         return mean
@@ -89,11 +129,11 @@ class Family(ABC):
 
     def link_strength(self, mean: Floats) -> dict[str, Any]:
         """Columns whose `mean` ranks cells as links."""
-        return {"mean": mean}
+        return {"mean": self.predicted(mean)}
 
     def columns(self, mean: Floats, low: Floats, high: Floats) -> dict[str, Any]:
         """A table of means, and of the ends of an interval for what is `predicted`."""
-        return {"mean": mean, "mean_low": low, "mean_high": high}
+        return {"mean": self.predicted(mean), "mean_low": low, "mean_high": high}
 
     def scores(self, mean: Floats, values: Floats, weights: Floats | None) -> dict[str, float]:
         errors = self.best_guess(mean) - values
@@ -103,6 +143,11 @@ class Family(ABC):
     # Blocks: a cell falls in a class, and one of the last class may also have a value. See `conjugate`.
 
     value: ClassVar[int] = NO_VALUE
+
+    @property
+    def has_block_means(self) -> bool:
+        """Whether `block_means` is exact. Otherwise means come from drawn parameters."""
+        return True
 
     @property
     def classes(self) -> int:
@@ -144,7 +189,7 @@ class Family(ABC):
     kernel: ClassVar[Any]
     """Of `latent`, `targets`, `settings`, `slopes` and `summed`: the terms of the log-likelihood that depend
     on `latent`, which has a row a channel and is overwritten by the gradient. Targets are NaN where
-    unobserved. It adds the gradient for the parameters to `slopes`. Without `summed` the total may be wrong.
+    unobserved. It adds the gradient for the `settings` to `slopes`. Without `summed` the total may be wrong.
     """
 
     @property
@@ -169,7 +214,7 @@ class Family(ABC):
         return 0.0
 
     def whitened_gradient(self, parameters: Parameters, slopes: Floats) -> Floats:
-        return NOISE.spread * slopes
+        return NOISE.spread * slopes[:1]
 
     def typical_gradient(self, valued: int) -> Floats:
         """The root of the information that so many cells hold on each whitened parameter."""
@@ -192,6 +237,10 @@ def by_draw(draws: Sequence[Parameters], name: str) -> Floats:
 def smoothed_mean(targets: Floats) -> float:
     seen = targets[~np.isnan(targets)]
     return float(seen.sum(dtype=np.float64) + 0.5) / (len(seen) + 1)
+
+
+def count_repeats(values: Floats) -> Floats:
+    return np.column_stack(np.unique(values[values > 0], return_counts=True)).astype(float)
 
 
 def are_whole_below(values: Floats, limit: float) -> Bools:

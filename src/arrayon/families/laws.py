@@ -6,13 +6,14 @@ Every array is `(draws, cells)`, or broadcasts to it. A prediction is the mixtur
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from arrayon.arrays import Floats, Rng
+from arrayon.arrays import Bools, Floats, Rng
 
-_LEAST_PROBABILITY = 1e-15
+LEAST_PROBABILITY = 1e-15
 
 
 class Law(ABC):
@@ -48,20 +49,25 @@ class Bernoulli(Law):
 @dataclass(frozen=True)
 class Categorical(Law):
     probabilities: Floats
+    levels: Floats
+    """The value of each class."""
 
     def mean(self) -> Floats:
         return self.probabilities
 
     def sample(self, rng: Rng) -> Floats:
         edges = self.probabilities[..., :-1].cumsum(axis=-1)
-        return (rng.random((*edges.shape[:-1], 1)) >= edges).sum(axis=-1).astype(float)
+        return self.levels[(rng.random((*edges.shape[:-1], 1)) >= edges).sum(axis=-1)]
 
     def log_density(self, values: Floats) -> Floats:
-        return _log(self.probabilities[..., np.arange(len(values)), values.astype(np.intp)])
+        return _log((self.probabilities * (self.levels == values[:, None])).sum(axis=-1))
+
+    def cdf(self, values: Floats) -> Floats:
+        return (self.probabilities * (self.levels <= values[:, None])).sum(axis=-1)
 
 
 def _log(chances: Floats) -> Floats:
-    return np.log(np.maximum(chances, _LEAST_PROBABILITY))
+    return np.log(np.maximum(chances, LEAST_PROBABILITY))
 
 
 @dataclass(frozen=True)
@@ -112,25 +118,79 @@ class Normal(Law):
 
 
 @dataclass(frozen=True)
-class Hurdle(Law):
-    """Zero, or with probability `nonzero` a value from a law that never gives zero."""
-
-    nonzero: Floats
-    beyond: Law
+class Student(Law):
+    centre: Floats
+    width: Floats
+    freedom: Floats
+    """Degrees of freedom, above 1."""
 
     def mean(self) -> Floats:
-        return self.nonzero * self.beyond.mean()
+        return self.centre
 
     def sample(self, rng: Rng) -> Floats:
-        return Bernoulli(self.nonzero).sample(rng) * self.beyond.sample(rng)
+        return self.centre + self.width * rng.standard_t(self.freedom, self.centre.shape)
 
     def log_density(self, values: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            cleared = np.log(self.nonzero) + self.beyond.log_density(values)
-            return np.where(values == 0, np.log1p(-self.nonzero), cleared)
+        constant = special.betaln(self.freedom / 2, 0.5) + np.log(self.width * np.sqrt(self.freedom))
+        return -(self.freedom + 1) / 2 * self._log_spread(values) - constant
 
     def cdf(self, values: Floats) -> Floats:
-        return (1 - self.nonzero) * (values >= 0) + self.nonzero * self.beyond.cdf(values)
+        """By Hill's (1970) quick expansion: within 0.0003 from two degrees of freedom, and 0.014 at one."""
+        a = self.freedom - 0.5
+        b, y = 48 * a**2, a * self._log_spread(values)
+        bounded = np.minimum(y, 40 * a)  # past its turning point the series would fall again
+        series = (((-0.4 * bounded - 3.3) * bounded - 24) * bounded - 85.5) / (0.8 * bounded**2 + 100 + b)
+        return special.ndtr(np.copysign(((series + bounded + 3) / b + 1) * np.sqrt(y), values - self.centre))
+
+    def _log_spread(self, values: Floats) -> Floats:
+        return np.log1p(((values - self.centre) / self.width).clip(-1e150, 1e150) ** 2 / self.freedom)
+
+
+@dataclass(frozen=True)
+class Hurdle(Law):
+    """The `atom`, or with probability `cleared` a value from a law that never gives it."""
+
+    cleared: Floats
+    beyond: Law
+    atom: float = 0.0
+
+    def mean(self) -> Floats:
+        return self.atom + self.cleared * (self.beyond.mean() - self.atom)
+
+    def sample(self, rng: Rng) -> Floats:
+        return np.where(Bernoulli(self.cleared).sample(rng), self.beyond.sample(rng), self.atom)
+
+    def log_density(self, values: Floats) -> Floats:
+        beyond = _log(self.cleared) + self.beyond.log_density(values)
+        return np.where(values == self.atom, _log(1 - self.cleared), beyond)
+
+    def cdf(self, values: Floats) -> Floats:
+        return (1 - self.cleared) * (values >= self.atom) + self.cleared * self.beyond.cdf(values)
+
+
+@dataclass(frozen=True)
+class Pinned(Law):
+    """A law in which some cells are sure of one value."""
+
+    others: Law
+    where: Bools
+    value: float
+    expected: Any
+    """What `mean` is for such a cell."""
+
+    def mean(self) -> Floats:
+        means = self.others.mean().copy()
+        means[:, self.where] = self.expected
+        return means
+
+    def sample(self, rng: Rng) -> Floats:
+        return np.where(self.where, self.value, self.others.sample(rng))
+
+    def log_density(self, values: Floats) -> Floats:
+        return np.where(self.where, _log((values == self.value) * 1.0), self.others.log_density(values))
+
+    def cdf(self, values: Floats) -> Floats:
+        return np.where(self.where, values >= self.value, self.others.cdf(values))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Quantiles of a mixture over draws."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from arrayon.arrays import Floats
@@ -9,7 +11,7 @@ _BISECTIONS = 40
 _WIDENINGS = 200
 
 
-def quantile(law: Law, level: float, whole: bool) -> Floats:
+def quantile(law: Law, level: float, whole: bool, atoms: Sequence[float] = ()) -> Floats:
     """The least value at which the mixture over draws reaches `level`, by bisection."""
 
     def reached(values: Floats) -> np.ndarray:
@@ -32,4 +34,6 @@ def quantile(law: Law, level: float, whole: bool) -> Floats:
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
     if whole:
         return np.floor(high)
-    return np.where((low < 0) & (high >= 0), 0.0, high)
+    for atom in atoms:
+        high = np.where((low < atom) & (high >= atom), atom, high)
+    return high

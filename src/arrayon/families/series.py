@@ -36,3 +36,11 @@ def log1p(x: Any) -> Any:
     """`log(1 + x)` for `x` from 0 to 1."""
     ratio = x / (TWO + x)
     return TWO * ratio * _polynomial(_ATANH_SERIES, ratio * ratio)
+
+
+@vector_kernel
+def wide_log1p(x: Any) -> Any:
+    """`log(1 + x)` for any `x` of at least 0: the exponent's bits, and a series for the rest."""
+    bits = np.float32(ONE + x).view(np.int32)
+    excess = np.int32((bits & 0x7FFFFF) | 0x3F800000).view(np.float32) - ONE
+    return np.float32(np.int32(bits >> 23) - 127) * _LOG_2 + log1p(x if x < ONE else excess)

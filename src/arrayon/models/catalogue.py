@@ -1,5 +1,7 @@
 """The table of models. A model that has a line here can be fitted by name, saved and loaded."""
 
+from dataclasses import replace
+
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, UnsupportedError
 from arrayon.models.blocks.boxes.model import CubicPartition, Mondrian
@@ -32,13 +34,19 @@ MODELS: dict[str, SampledModel] = {
 
 
 def name_of(model: Model) -> str:
-    return next((name for name, listed in MODELS.items() if listed == model), model.name)
+    plain = replace(model, family=None)
+    name = next((name for name, listed in MODELS.items() if listed == plain), plain.name)
+    return name if model.family is None else f"{name} ({model.family})"
 
 
 def check_suited(model: Model, data: RelationalArray, fitting: bool = True) -> None:
     """Refuse data that the model cannot take, and name the models that can."""
     if data.n_observed == 0 and fitting:
         raise ArrayonError("No cell of the array is observed, so there is nothing to fit.")
+    try:
+        data = data.under_own(model.family).for_sampling
+    except UnsupportedError as error:
+        raise UnsupportedError(f"Cannot fit {name_of(model)} to this data. {error}") from error
     reason = objection(model, data)
     if reason is not None:
         suited = [name for name, other in MODELS.items() if objection(other, data) is None]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arrayon.arrays import Floats, Ints, Rng
@@ -78,10 +78,13 @@ class Plan(NamedTuple):
 class Model(ABC):
     """Subclasses are frozen dataclasses of plain settings, and hold no fitted state."""
 
+    family: str | None = field(default=None, kw_only=True)
+    """The distribution of the values, by name. By default their kind decides."""
+
     @property
     def name(self) -> str:
         """For a model that the catalogue does not list."""
-        return repr(self)
+        return repr(self).replace("family=None, ", "").replace(", family=None", "")
 
     @abstractmethod
     def check(self, data: RelationalArray) -> None:

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from arrayon.arrays import Cells, Floats
+from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.families.family import Family
-from arrayon.families.laws import Law
-from arrayon.families.quantiles import quantile
+from arrayon.families.laws import Law, Pinned
 from arrayon.models.contract import Draw, Model, Structure
 
 if TYPE_CHECKING:
@@ -73,8 +72,7 @@ class Predictor(ABC):
 
     def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
         """Quantiles of a new value in each cell, a row a level."""
-        whole = bool(self.family.has_mass(np.ones(1))[0])
-        parts = [[quantile(law, level, whole) for level in levels] for _, law in self.predictive(cells)]
+        parts = [[self.family.quantile(law, level) for level in levels] for _, law in self.predictive(cells)]
         return np.concatenate(parts, axis=1)
 
 
@@ -108,6 +106,15 @@ class Fit(Predictor):
         """A quicker, rougher copy, in which no part has more than `most` draws."""
         return self.with_parts(lambda part: part.resampled(min(most, len(part.draws))))
 
+    def _are_pinned(self, cells: Cells) -> Bools:
+        """Which are self-pairs in data that has no self-loops, and so surely no link."""
+        rules_out = not self.data.self_loops and self.family.pins_loops and not np.isnan(self.family.zero)
+        return self.data.are_loops(cells) & rules_out
+
+    def _pin_means(self, cells: Cells, means: Floats) -> Floats:
+        means[self._are_pinned(cells)] = self.family.mean_of(self.family.zero)
+        return means
+
 
 @dataclass(frozen=True, eq=False)
 class SampledFit(Fit):
@@ -130,10 +137,13 @@ class SampledFit(Fit):
 
     def mean(self, cells: Cells) -> Floats:
         distinct, rows = self.data.distinct(cells)
-        return self.model.expect(self.data, self.draws, distinct)[rows]
+        return self._pin_means(distinct, self.model.expect(self.data, self.draws, distinct))[rows]
 
     def law(self, cells: Cells) -> Law:
-        return self.model.law(self.data, self.draws, self.data.canonical(cells))
+        law = self.model.law(self.data, self.draws, self.data.canonical(cells))
+        if not (pinned := self._are_pinned(cells)).any():
+            return law
+        return Pinned(law, pinned, self.family.zero, self.family.mean_of(self.family.zero))
 
     @property
     def n_laws(self) -> int:

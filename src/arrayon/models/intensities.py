@@ -5,13 +5,21 @@ import numpy as np
 from arrayon.arrays import Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError
+from arrayon.families.laws import Law
 from arrayon.families.poisson import PoissonLink
 
 
 def link_of(data: RelationalArray) -> type[PoissonLink]:
     if data.family.poisson_link is None:
-        raise UnsupportedError(f"It takes binary or count data, and this is {data.kind}.")
+        advice = ' Read it with kind="count" (--kind count) if the values are counts.' * (
+            data.kind == "ordinal"
+        )
+        raise UnsupportedError(f"It takes binary or count data, and this is {data.kind}.{advice}")
     return data.family.poisson_link
+
+
+def law_of(data: RelationalArray, intensities: Floats, dispersions: Floats) -> Law:
+    return data.family.or_wild(link_of(data).law(intensities, dispersions))
 
 
 def mean_value(data: RelationalArray) -> float:

@@ -34,11 +34,12 @@ class Sampler[State](ABC):
 
 class SampledModel(Model):
     def plan(self, data: RelationalArray, effort: Effort) -> Plan:
+        data = data.under_own(self.family)
         return Plan([self.task(data, effort)], lambda draws: SampledFit(self, data, draws[0]))
 
     def task(self, data: RelationalArray, effort: Effort, chains: float = 1.0, share: float = 1.0) -> Task:
         """With a multiple of the default number of `chains`, and then a `share` of the whole effort."""
-        schedule = self.schedule(data)
+        schedule = self.schedule(data := data.for_sampling)
         schedule = schedule._replace(**{"chains": math.ceil(schedule.chains * chains), **effort.counts})
         schedule = schedule._replace(chains=math.ceil(schedule.chains * share))
         schedule = schedule.thinned(self.draw_bytes(data), int(effort.most_bytes * share))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import pandas as pd
@@ -55,6 +55,7 @@ def read(
     value: Column | None = None,
     drop: Columns | None = None,
     kind: Kind | None = None,
+    levels: str | Sequence[str | float] | None = None,
     unlisted: Unlisted | None = None,
     undirected: bool | None = None,
     same_entities: bool | Columns | None = None,
@@ -76,7 +77,8 @@ def read(
         axes: The columns of labels, by name or by position from 0. For a matrix, names for its axes.
         value: The column or edge attribute of the values, or "none" to read only which cells are listed.
         drop: Columns of a table to leave out. Positions, here and above, count them too.
-        kind: "binary", "categorical", "count" or "real".
+        kind: "binary", "categorical", "ordinal", "count" or "real".
+        levels: The values of an ordinal scale, lowest first. Text needs them.
         unlisted: Whether cells that are not listed are "zero" or "missing".
         undirected: Whether a cell and its mirror are one observation.
         same_entities: The two axes that name the same things; True if only one pair can be meant.
@@ -95,6 +97,7 @@ def read(
         value=value,
         drop=drop,
         kind=kind,
+        levels=levels,
         unlisted=unlisted,
         undirected=undirected,
         same_entities=same_entities,

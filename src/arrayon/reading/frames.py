@@ -59,7 +59,7 @@ def _wide_listing(frame: pd.DataFrame, options: Options) -> Listing:
     axes = [as_text(index.name) for index in indexes if index.name is not None]
     numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
     grid = frame.to_numpy(float, na_value=np.nan) if numeric else frame.to_numpy(object)
-    if not numeric and options.kind != "categorical":
+    if not numeric and not options.expects_text:
         check_no_words(list(text_index(frame.columns)), _sample(frame, frame.shape[1]))
 
     def place(entry: int) -> str:

@@ -1,6 +1,5 @@
 """From a listing to an array: the one validation that every source ends in."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +9,11 @@ from arrayon.data.relational import RelationalArray, check_labels, possible_cell
 from arrayon.errors import ArrayonError
 from arrayon.reading.direction import Mirrors, lower_first
 from arrayon.reading.entities import share, shared_pair
-from arrayon.reading.kinds import as_categories, infer_kind
-from arrayon.reading.listing import Listing, Pair, check_shape
+from arrayon.reading.kinds import as_categories, as_levels, infer_kind
+from arrayon.reading.listing import Listing, check_shape
 from arrayon.reading.options import Options, several
 from arrayon.reading.questions import OpenQuestionError
 from arrayon.reading.repeats import has_repeats, merge_repeats, question_about_repeats
-
-_MANY_ENTITIES = 1000
 
 
 def interpret(listing: Listing, options: Options) -> RelationalArray:
@@ -93,16 +90,9 @@ def _settle_diagonal(listing: Listing, options: Options) -> tuple[Listing, bool]
     on_diagonal = listing.cells[:, listing.shared[0]] == listing.cells[:, listing.shared[1]]
     has_loops = np.nan_to_num(listing.values[on_diagonal]).any()
     given_in_full = len(listing.axes) > 2 and (listing.form == "dense" or on_diagonal.any())
-    inferred = has_loops or given_in_full or _is_vast(listing, listing.shared)
+    inferred = has_loops or given_in_full
     self_loops = bool(inferred if options.self_loops is None else options.self_loops)
     return listing if self_loops else listing.keep(~on_diagonal), self_loops
-
-
-def _is_vast(listing: Listing, pair: Pair) -> bool:
-    """Whether the diagonal is too long to list as unobserved, and so slight a part that zeros will do."""
-    entities = listing.shape[pair[0]]
-    outnumbers = math.prod(listing.shape) // entities > max(len(listing.cells), entities)
-    return listing.unlisted == "zero" and entities >= _MANY_ENTITIES and outnumbers
 
 
 def _possible_cells(listing: Listing, self_loops: bool) -> int:
@@ -120,16 +110,21 @@ def _question_about_gaps(listing: Listing, self_loops: bool) -> OpenQuestionErro
 
 
 def _store(listing: Listing, options: Options, self_loops: bool, complete: bool) -> RelationalArray:
-    unlisted_zeros = listing.unlisted == "zero" and len(listing.cells) < _possible_cells(listing, self_loops)
-    kind = options.kind or infer_kind(listing, unlisted_zeros)
+    unlisted_zeros = (_possible_cells(listing, self_loops) - len(listing.cells)) * (
+        listing.unlisted == "zero"
+    )
+    kind = options.kind or ("ordinal" if options.levels is not None else infer_kind(listing, unlisted_zeros))
     # An edge list is links and absences even if every link happens to be there.
     zeros_given = complete and (listing.form == "dense" or listing.unlisted != "zero" or 0 in listing.values)
-    if zeros_given and (kind in ("binary", "count") or (kind == "real" and options.unlisted == "zero")):
+    if zeros_given and (
+        kind in ("binary", "count") or (kind != "categorical" and options.unlisted == "zero")
+    ):
         listing = replace(listing.keep(listing.values != 0), unlisted="zero")
     elif zeros_given:
         listing, zeros_given = _every_cell_listed(listing, self_loops), False
     if kind == "categorical":
         listing = as_categories(listing)
+    listing, levels = as_levels(listing, options) if kind == "ordinal" else (listing, ())
     observed = ~np.isnan(listing.values)
     data = RelationalArray(
         listing.axes,
@@ -145,6 +140,7 @@ def _store(listing: Listing, options: Options, self_loops: bool, complete: bool)
         zeros_given=zeros_given,
         layout=listing.layout,
         originals=listing.originals,
+        levels=levels,
     )
     _check_informative(data)
     return data

@@ -51,10 +51,10 @@ def find_values(data: RelationalArray, positions: Cells, values: Any) -> Floats:
     column = np.atleast_1d(values)
     if column.shape != (len(positions),):
         raise ArrayonError(f"There are {len(positions):,} cells, but the values have shape {column.shape}.")
-    if data.kind == "categorical":
+    if data.categories:
         numbers = _category_codes(data, column)
     else:
-        numbers = read_values(column, lambda entry: f"value {entry}", Options(kind=data.kind)).numbers
+        numbers = read_values(column, lambda entry: f"value {entry}", Options(kind="real")).numbers
     data.check_values(positions, numbers)
     return numbers
 

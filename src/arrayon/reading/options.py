@@ -12,6 +12,7 @@ import numpy as np
 from arrayon.data.relational import Unlisted
 from arrayon.errors import ArrayonError, check_choice, check_flag, near_matches
 from arrayon.families.table import Kind
+from arrayon.reading.labels import as_text
 
 Duplicates = Literal["sum", "mean", "max", "min", "first", "last"]
 Layout = Literal["long", "matrix"]
@@ -39,6 +40,7 @@ class Options:
     value: Column | None = None
     drop: Columns | None = None
     kind: Kind | None = None
+    levels: str | Sequence[str | float] | None = None
     unlisted: Unlisted | None = None
     undirected: bool | None = None
     same_entities: bool | Columns | None = None
@@ -58,6 +60,8 @@ class Options:
                 check_choice(name, getattr(self, name), get_args(choices))
         for name in ("undirected", "self_loops", "header", "row_labels"):
             check_flag(name, getattr(self, name), optional=True)
+        if self.levels is not None and self.kind not in (None, "ordinal"):
+            raise ArrayonError(f"Only ordinal data has levels, and kind is {self.kind!r}.")
         if isinstance(self.same_entities, str) and self.same_entities.lower() in ("true", "false"):
             object.__setattr__(self, "same_entities", self.same_entities.lower() == "true")
 
@@ -68,12 +72,21 @@ class Options:
             raise ArrayonError(f"Unknown option {name!r}.{near_matches(name, known)}")
         return cls(**given)
 
+    @property
+    def level_names(self) -> list[str]:
+        return [] if self.levels is None else list(map(as_text, several(self.levels)))
+
+    @property
+    def expects_text(self) -> bool:
+        """Whether the user has said that a word among the values is no mistake."""
+        return self.kind == "categorical" or any(name[:1].isalpha() for name in self.level_names)
+
     def or_else(self, **defaults: Any) -> Self:
         """With these for the options that the user left open."""
         return replace(self, **{name: own for name, own in defaults.items() if getattr(self, name) is None})
 
 
-def several(columns: Columns) -> list[Column]:
+def several(columns: Any) -> list[Column]:
     if isinstance(columns, str):
         return [column.strip() for column in columns.split(",")]
     return list(columns) if np.iterable(columns) else [columns]

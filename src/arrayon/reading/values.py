@@ -89,7 +89,10 @@ def read_values(column: Any, place: Place, options: Options) -> Values:
         return f"{texts[entry][:60]!r} in {place(int(np.argmax(codes == entry)))}"
 
     mostly = 2 * counts[numeric].sum() >= counts[given].sum()
-    if not (given & ~numeric).any() or (mostly if options.kind is None else options.kind != "categorical"):
+    mostly &= all(map(is_number, options.level_names))
+    if not (given & ~numeric).any() or (
+        mostly if options.kind in (None, "ordinal") else options.kind != "categorical"
+    ):
         # A fraction that the source holds as a number has no decimal mark to doubt.
         typed = _each(lambda entry: isinstance(entry, Real | Decimal), entries)
         typed &= _each(lambda text: "." in text, texts)

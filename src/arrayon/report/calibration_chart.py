@@ -22,7 +22,7 @@ _ON_THE_LINE = (
 
 def calibration_views(held: HeldOut) -> list[View]:
     weights = np.ones(len(held.values)) if held.weights is None else held.weights
-    if held.ranks is not None:
+    if held.ranks is not None and held.predicted.ndim == 1:
         return [_rank_histogram(held.ranks, weights), _against_observed(held.predicted, held.values)]
     chances, happened = held.predicted, held.values == 1
     if chances.ndim == 2:

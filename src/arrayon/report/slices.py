@@ -86,7 +86,7 @@ class SortedArray:
         at, rows = self._place(self.data.cells, layer)
         values = self.data.values[rows]
         observed = self._count(at) if self.data.unlisted == "missing" else self._observed(layer)
-        if self.data.kind == "categorical":
+        if self.data.categories:
             return np.where(observed > 0, self._commonest(at, values), np.nan)
         return np.where(observed > 0, self._count(at, values) / np.maximum(observed, 1), np.nan)
 

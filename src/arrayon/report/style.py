@@ -52,7 +52,7 @@ class Scale(NamedTuple):
 
 def scale_for(data: RelationalArray, pixels: Floats, binned: bool) -> Scale:
     """One colour scale for all these pixels of the array."""
-    if data.kind == "categorical":
+    if data.categories:
         blank = ["#ffffff"] * (data.unlisted == "zero")
         colours = [*blank, *distinct_colours(len(data.categories) - len(blank))]
         return _classes(colours, data.categories)._replace(outline=INK)

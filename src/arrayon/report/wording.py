@@ -12,6 +12,7 @@ from arrayon.report.style import number, shorten
 
 _KINDS = {
     "binary": "Yes or no: each cell is 1 or 0.",
+    "ordinal": "Steps on a scale, such as ratings.",
     "count": "Counts: whole numbers from 0 up.",
     "real": "Real numbers.",
 }
@@ -29,6 +30,7 @@ _SCORES = {
         "The size of a miss, with large ones weighing more. Lower is better.",
     ),
     "mae": ("Mean absolute error", "The average size of a miss, in the data's unit. Lower is better."),
+    "crps": ("CRPS", "The average size of a miss, judged on the whole range predicted. Lower is better."),
     "coverage_50": (
         "In the 50% range",
         "How often the value fell in the range predicted for it. 0.5 is right.",
@@ -62,7 +64,7 @@ def some_of(labels: Sequence[str], most: int) -> str:
 def data_facts(data: RelationalArray) -> dict[str, str]:
     """How the data was read, by topic."""
     categories = f"{len(data.categories)} categories: {some_of(data.categories, 12)}."
-    facts = {"Values": _KINDS.get(data.kind, categories), "Observed": _observed(data)}
+    facts = {"Values": categories if data.categories else _KINDS[data.kind], "Observed": _observed(data)}
     if data.shared is not None:
         first, second = (shorten(data.axes[axis], 40) for axis in data.shared)
         direction = (
@@ -112,7 +114,7 @@ def _explain(key: str) -> tuple[str, str]:
 
 def _observed(data: RelationalArray) -> str:
     cells = counted(data.n_observed, "cell")
-    if data.kind == "categorical":
+    if data.categories:
         return f"{cells}."
     if data.kind == "binary":
         share = np.format_float_positional(

@@ -75,7 +75,7 @@ class StackFit(Fit):
             terms = zip(learned.features, coefficients, learned.ranges, strict=True)
             correction = sum(weight * np.clip(features[name], *ends) for name, weight, ends in terms)
             logits[rows] += self._evidence.trust(cells[rows]) * (correction + constant)
-        return special.expit(logits).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        return self._pin_means(cells, special.expit(logits).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
 
     def pool(self, means: Sequence[Floats]) -> Floats:
         return np.tensordot(self.learned.shares, means, axes=1)
@@ -96,15 +96,9 @@ class StackFit(Fit):
         shares = [*learned.shares, np.nan, np.nan][: len(names)]
         return pd.DataFrame({"part": names, "share": shares, "log_loss": learned.losses})
 
-    def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
-        means = [member.mean(cells) for member in self.members]
-        mean, quantiles = super().mean_and_quantiles(cells, levels)
-        if not self.learned.coefficients.any():
-            return mean, quantiles
-        return mean, special.expit(logit(quantiles) + logit(mean) - logit(self.pool(means)))
-
     def law(self, cells: Cells) -> laws.Law:
-        return laws.Stacked([member.law(cells) for member in self._in_proportion])
+        pooled = laws.Stacked([member.law(cells) for member in self._in_proportion])
+        return self.family.law_of(_tilted(pooled.mean(), self.mean(cells))) if self.family.finite else pooled
 
     @property
     def n_laws(self) -> int:
@@ -122,6 +116,18 @@ class StackFit(Fit):
 
     def _pooled_mean(self, cells: Cells) -> Floats:
         return self.pool([member.mean(cells) for member in self.members])
+
+
+def _tilted(chances: Floats, mean: Floats) -> Floats:
+    """The draws' chances, moved to average to `mean`: by one factor on their odds, then linearly."""
+    if mean.ndim == 1:
+        return _tilted(*(np.stack([1 - own, own], axis=-1) for own in (chances, mean)))[..., 1]
+    chances = chances + _LEAST_CHANCE**2
+    chances *= mean / chances.mean(axis=0)
+    chances /= chances.sum(axis=-1, keepdims=True)
+    reached = chances.mean(axis=0)
+    kept = np.divide(mean, reached, out=np.ones_like(mean), where=reached > 0).min(axis=-1, keepdims=True)
+    return (mean + kept * (chances - reached)).clip(0, 1)
 
 
 def logit(chance: Floats) -> Floats:

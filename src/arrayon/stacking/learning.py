@@ -11,12 +11,13 @@ from arrayon.arrays import Floats
 from arrayon.data import splits
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
+from arrayon.families.crps import samples_of
 from arrayon.families.laws import Bernoulli
 from arrayon.models.contract import Model
 from arrayon.models.fit import SampledFit
 from arrayon.stacking.corrector import learn_coefficients
 from arrayon.stacking.fit import Learned, StackFit
-from arrayon.stacking.shares import learn_shares
+from arrayon.stacking.shares import shares_by_crps, shares_by_density
 
 type Trial = tuple[Split, list[SampledFit]]
 
@@ -25,6 +26,8 @@ _MOST_INNER_FITS = 6
 _ENOUGH_MINORITY, _LEAST_MINORITY = 600, 20
 """Cells of the rarer sort: enough for thirty coefficients, and the fewest worth learning from."""
 _MOST_SCORED_CELLS = 200_000
+_MOST_SAMPLED_CELLS = 10_000
+"""Of each inner split, for CRPS. They fix a share to within a few hundredths."""
 
 
 def inner_splits(data: RelationalArray, seed: int) -> list[Split]:
@@ -57,7 +60,7 @@ def stack(model: Model, members: Sequence[SampledFit], trials: Sequence[Trial]) 
             for (split, fits), own in zip(trials, means, strict=True)
         ]
     )
-    shares = learn_shares(densities.T, weights)
+    shares = _crps_shares(trials) if data.family.continuous else shares_by_density(densities.T, weights)
     order = np.argsort(-shares, kind="stable")
     scored = [*densities[order], special.logsumexp(densities.T, b=shares, axis=1)]
     learned = Learned(shares[order], -np.average(scored, axis=1, weights=weights))
@@ -70,6 +73,22 @@ def stack(model: Model, members: Sequence[SampledFit], trials: Sequence[Trial]) 
         ]
         learned = _corrected(learned, features, values, weights)
     return StackFit(model, data, [members[k] for k in order], learned)
+
+
+def _crps_shares(trials: Sequence[Trial]) -> Floats:
+    rng, family = np.random.default_rng(0), trials[0][0].train.family
+    samples, values, weights = [], [], []
+    for split, fits in trials:
+        kept = slice(None, None, math.ceil(len(split.cells) / _MOST_SAMPLED_CELLS))
+        samples.append(
+            [np.hstack([samples_of(law, rng) for _, law in fit.laws(split.cells[kept])]) for fit in fits]
+        )
+        values.append(split.values[kept])
+        weights.append(np.asarray(split.weights)[kept])
+    seen = np.concatenate(values)
+    # On a scale where no few cells decide, and without the far tails, which only add noise.
+    by_member = family.stabilised(np.concatenate(samples, axis=2).clip(seen.min(), seen.max()))
+    return shares_by_crps(list(by_member), family.stabilised(seen), np.concatenate(weights))
 
 
 def _corrected(

@@ -1,12 +1,13 @@
 """The stack as a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from arrayon.arrays import Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError, check_choice
+from arrayon.families.table import FAMILIES
 from arrayon.models import catalogue
 from arrayon.models.contract import Draw, Effort, Model, Plan
 from arrayon.models.fit import Fit, SampledFit
@@ -47,7 +48,11 @@ class Stack(Model):
         self._members(data)
 
     def plan(self, data: RelationalArray, effort: Effort) -> Plan:
-        members, splits = self._members(data), learning.inner_splits(data, effort.seed)
+        data = data.under_own(self.family)
+        members, splits = (
+            self._members(data.for_sampling),
+            learning.inner_splits(data.for_sampling, effort.seed),
+        )
         rounds = [(data, 1.0), *((split.train, _INNER_EFFORT / len(splits)) for split in splits)]
         each = effort._replace(most_bytes=effort.most_bytes // len(members))
         tasks = [
@@ -86,14 +91,19 @@ class Stack(Model):
         models = [model for model in map(resolve, self.models) if isinstance(model, SampledModel)]
         if len(models) < len(self.models):
             raise ArrayonError("A stack cannot be a member of another stack.")
+        if any(model.family not in (None, self.family) for model in models):
+            raise ArrayonError("The members of a stack share its family, so give that to the stack.")
         return given_members(models, data)
 
 
 NAMED: dict[str, Model] = {"auto": Stack(), **catalogue.MODELS}
 
 
-def resolve(model: Model | str) -> Model:
-    if isinstance(model, Model):
-        return model
-    check_choice("model", model.lower() if isinstance(model, str) else model, NAMED)
-    return NAMED[model.lower()]
+def resolve(model: Model | str, family: str | None = None) -> Model:
+    if not isinstance(model, Model):
+        check_choice("model", model.lower() if isinstance(model, str) else model, NAMED)
+        model = NAMED[model.lower()]
+    model = model if family is None else replace(model, family=family)
+    if model.family is not None:
+        check_choice("family", model.family, FAMILIES)
+    return model

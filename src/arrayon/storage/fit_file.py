@@ -25,6 +25,7 @@ _RULES = (
     "kind",
     "unlisted",
     "categories",
+    "levels",
     "shared",
     "undirected",
     "self_loops",
@@ -74,7 +75,7 @@ def _unpack_fit(tree: Any) -> Fit:
     data, draws = _unpack_data(tree["data"]), list(map(_unpack_draws, groups))
     if tree.attrs["format_version"] == 1:
         data = data.under(version1.family(data, [own[0] for own in draws]))
-        draws = [list(map(version1.draw, own)) for own in draws]
+        draws = [[version1.draw(draw, data.family) for draw in own] for own in draws]
     else:
         data = data.under(build(json.loads(tree["data"].attrs["family"])))
     model, *models = (build(json.loads(group.attrs["model"])) for group in groups)

@@ -4,10 +4,14 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from arrayon.errors import ArrayonError
+from arrayon.families.bounds import SoftClip
 from arrayon.families.table import KINDS
+from arrayon.families.wild import Fences
 from arrayon.stacking.model import NAMED
 
-_CLASSES: dict[str, type] = {own.__name__: own for own in (*map(type, NAMED.values()), *KINDS.values())}
+_CLASSES: dict[str, type] = {
+    own.__name__: own for own in (*map(type, NAMED.values()), *KINDS.values(), Fences, SoftClip)
+}
 
 
 def spell(setting: Any) -> Any:

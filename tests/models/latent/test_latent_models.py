@@ -102,10 +102,19 @@ def test_sampler_keeps_the_prior(model):
 
 
 @pytest.mark.parametrize(
-    "case", ["directed categories", "undirected layers with a hurdle", "undirected counts with loops"]
+    "case",
+    [
+        "directed categories",
+        "undirected layers with a hurdle",
+        "undirected counts with loops",
+        "ratings",
+        "heavy tails",
+        "proportions",
+    ],
 )
 def test_sampler_keeps_the_prior_under_every_link(case):
-    assert_keeps_prior(*joint_test(Eigenmodel(2), CASES[case], step=0.2), runs=100, steps=4)
+    model = Eigenmodel(2) if CASES[case].shared else Factorization(2)
+    assert_keeps_prior(*joint_test(model, CASES[case], step=0.2), runs=100, steps=4)
 
 
 def test_acceptance_ratio_with_the_prior_twice_is_noticed(monkeypatch):

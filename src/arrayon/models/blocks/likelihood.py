@@ -41,8 +41,10 @@ class BlockLikelihood:
         """A prior whose hyperparameters are drawn from theirs."""
         return self.prior(np.asarray(rng.normal(*self._hyperprior.T)))
 
-    def means(self, prior: BlockPrior, statistics: Floats) -> Floats:
-        """Each block's posterior mean."""
+    def means(self, prior: BlockPrior, statistics: Floats, rng: Rng) -> Floats:
+        """Each block's posterior mean, or where that has no closed form a draw of its mean."""
+        if not self.family.has_block_means:
+            return self.law([self.draw_parameters(prior, statistics, rng)]).mean()[0]
         means = np.empty((len(statistics), self.family.classes + 1))
         conjugate.posterior_means(prior, statistics, means)
         return self.family.block_means(means[:, :-1], means[:, -1])
@@ -53,9 +55,8 @@ class BlockLikelihood:
         logits = natural[:, : self.family.classes].copy()
         logits[:, 0] = 0
         chances = special.softmax(logits, axis=1)
-        if (
-            self.family.value and self.family.classes > 1
-        ):  # the last class's logit also holds the value's normaliser
+        if self.family.value and self.family.classes > 1:
+            # The last class's logit also holds the value's normaliser.
             chances[:, :-1] = np.exp(natural[:, :1] + logits[:, :-1])
             chances[:, -1] = (-np.expm1(natural[:, 0]) - chances[:, 1:-1].sum(axis=1)).clip(0)
         return np.hstack([chances, self.family.value_parameters(natural, prior)])

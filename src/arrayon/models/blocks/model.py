@@ -33,8 +33,9 @@ class BlockModel(SampledModel):
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
         # Blocks' exact means, which have none of the noise of sampled parameters.
         likelihood, total = BlockLikelihood(data.family), np.array(0.0)
-        for draw in draws:
-            means = likelihood.means(likelihood.prior(draw["hyper"]), draw["statistics"])
+        for number, draw in enumerate(draws):
+            prior, rng = likelihood.prior(draw["hyper"]), generator_for(number, draw)
+            means = likelihood.means(prior, draw["statistics"], rng)
             total = total + means[self.locate(data, draw, cells)]
         return total / len(draws)
 
@@ -52,11 +53,11 @@ def generator_for(number: int, draw: Draw) -> Rng:
     return np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])
 
 
-def record_blocks(prior: BlockPrior, statistics: Floats, repeats: Floats) -> Draw:
+def record_blocks(prior: BlockPrior, statistics: Floats, repeats: Floats, surplus: float = 0.0) -> Draw:
     """The part of a draw that all block models have. `blocks` counts those with an observed cell."""
     return {
         "statistics": statistics.copy(),
         "hyper": prior.hyper[: prior.n_hyper].copy(),
-        "log_likelihood": conjugate.log_likelihood(prior, statistics, repeats),
+        "log_likelihood": conjugate.log_likelihood(prior, statistics, repeats) + surplus,
         "blocks": int(np.count_nonzero(statistics[:, 0] > 0.5)),
     }

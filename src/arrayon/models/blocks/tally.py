@@ -9,6 +9,9 @@ from arrayon.compiled import kernel
 from arrayon.data.relational import RelationalArray
 from arrayon.families.family import Family
 
+_MANY_ENTITIES = 1000
+"""The diagonal is then at most a thousandth of the cells."""
+
 
 class CellStatistics(NamedTuple):
     """An array as a background and the cells that differ from it.
@@ -50,8 +53,13 @@ def statistics_of(family: Family, values: Floats) -> Floats:
     return rows
 
 
+def _is_vast(data: RelationalArray, entities: int) -> bool:
+    """Whether the diagonal is too long to list as unobserved, and so slight a part that zeros will do."""
+    return entities >= _MANY_ENTITIES and data.volume // entities > max(len(data.cells), entities)
+
+
 def _unobserved_diagonal(data: RelationalArray) -> Cells:
-    if data.shared is None or data.self_loops:
+    if data.shared is None or data.self_loops or _is_vast(data, data.shape[data.shared[0]]):
         return data.cells[:0]
     first, second = data.shared
     shape = [1 if axis == second else size for axis, size in enumerate(data.shape)]

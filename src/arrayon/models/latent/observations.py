@@ -15,7 +15,8 @@ class Observations:
 
     def score(self, latent: Floats, parameters: Parameters, summed: bool = True) -> tuple[float, Floats]:
         """The log-likelihood, and its gradient for the family. That for `latent` overwrites it."""
-        family, slopes = self.family, np.zeros(self.family.n_parameters)
-        total = family.kernel(latent, self.targets, family.settings(parameters), slopes, summed)
+        family, settings = self.family, self.family.settings(parameters)
+        slopes = np.zeros_like(settings)
+        total = family.kernel(latent, self.targets, settings, slopes, summed)
         total += family.remainder(parameters, self.n_valued, self.repeats, slopes)
         return float(total), family.whitened_gradient(parameters, slopes)

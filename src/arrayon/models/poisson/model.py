@@ -11,7 +11,7 @@ from arrayon.errors import UnsupportedError, check_whole
 from arrayon.families.laws import Law
 from arrayon.models.budget import Budget, Schedule
 from arrayon.models.contract import Draw, Structure, best_draw
-from arrayon.models.intensities import link_of, mean_value
+from arrayon.models.intensities import law_of, link_of, mean_value
 from arrayon.models.newcomers import Blends
 from arrayon.models.poisson import products
 from arrayon.models.poisson.sampler import FactorSampler, both_ways, offsets, oriented
@@ -60,7 +60,7 @@ class PoissonFactorization(SampledModel):
         intensities = [
             both_ways(products.intensities(draw["factors"], draw["rates"], rows), paired) for draw in draws
         ]
-        return link_of(data).law(np.array(intensities), np.array([draw["dispersion"] for draw in draws]))
+        return law_of(data, np.array(intensities), np.array([draw["dispersion"] for draw in draws]))
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
         """An entity's embedding is the intensity that it has from each component, largest component first."""

@@ -57,7 +57,7 @@ def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> L
     grid.take(slice(top, None)).check_lengths()
     row_labels = _labels([grid.take(slice(top, None), [column]) for column in range(left)])
     column_labels = _labels([grid.take([row], slice(left, None)) for row in range(top)])
-    if header and options.kind != "categorical":
+    if header and not options.expects_text:
         check_no_words(list(grid.text(0, slice(left, None))), body.text(slice(SAMPLE_ROWS)))
     numbers, categories = read_values(
         pd.Categorical.from_codes(body.codes.ravel(), grid.entries), body.place, options

@@ -40,12 +40,12 @@ class Rivals(Fibres):
 
     def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
         super().__init__(data, pool)
-        chances = pool(data.unobserved)
-        self.expected_ones = [_FibreSums(data, axis, data.unobserved, chances) for axis in range(data.ndim)]
+        chances = pool(unobserved := data.unobserved_cells())
+        self.expected_ones = [_FibreSums(data, axis, unobserved, chances) for axis in range(data.ndim)]
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
-        return data.ndim > 2 and 0 < len(data.unobserved) <= _MOST_UNOBSERVED
+        return data.ndim > 2 and 0 < data.n_possible - data.n_observed <= _MOST_UNOBSERVED
 
     def features(self, query: Query) -> Features:
         for axis, expected in enumerate(self.expected_ones):

@@ -1,7 +1,7 @@
 """A chain over a partition, the entities' coordinates and the hyperparameters."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +14,11 @@ from arrayon.families import conjugate
 from arrayon.families.conjugate import BlockPrior
 from arrayon.models.blocks.boxes import coordinates, particle, reversible_jump, seriation
 from arrayon.models.blocks.boxes.counter import Counter, arrange, census, make_counter, make_frame, pad_cells
+from arrayon.models.blocks.boxes.cover import locate, make_cover
 from arrayon.models.blocks.boxes.greedy import greedy_tape
 from arrayon.models.blocks.likelihood import BlockLikelihood, draw_natural
 from arrayon.models.blocks.model import record_blocks
+from arrayon.models.blocks.tails import Tails, redraw_tails
 from arrayon.models.blocks.tally import CellStatistics
 from arrayon.models.contract import Draw
 from arrayon.models.sampled import Sampler
@@ -45,6 +47,7 @@ class BoxState:
     sweeps: int = 0
     """Of the partition, before each axis. Until warm-up sets it, an iteration updates everything once."""
     rounds: int = 1
+    tails: Tails = field(default_factory=Tails)
 
 
 class BoxSampler(Sampler[BoxState]):
@@ -96,11 +99,14 @@ class BoxSampler(Sampler[BoxState]):
     def advance(self, state: BoxState, rng: Rng, warmed: float) -> BoxState:
         """For each axis in turn: move the partition, then the axis's entities, then the hyperparameters."""
         counter = self._counter()
+        if conjugate.has_tails(state.prior):
+            self._move_tails(state, counter, rng)
+        listed = state.tails.weigh(self.listed)
         for step, axis in enumerate(self.axes * state.rounds):
-            ranks = arrange(counter, self.listed, state.coordinates, axis)
+            ranks = arrange(counter, listed, state.coordinates, axis)
             workspace.load(state.process, state.tape)
             self._move_partition(state, counter, max(state.sweeps, int(step == 0)), rng)
-            self._move_entities(state, counter, ranks, axis, rng)
+            self._move_entities(state, counter, listed, ranks, axis, rng)
             self._move_process(state, axis, rng)
         if warmed < 1:
             self._tune(state, int(workspace.field("n_nodes")))
@@ -108,18 +114,28 @@ class BoxSampler(Sampler[BoxState]):
 
     def record(self, state: BoxState) -> Draw:
         counter = self._counter()
-        ranks = arrange(counter, self.listed, state.coordinates, self.axes[-1])
-        workspace.load(state.process, state.tape)
-        _, boxes, statistics = self._blocks(counter)
+        ranks, boxes, statistics = self._census(state, counter)
         volumes = (boxes[:, 1] - boxes[:, 0]).prod(axis=1, dtype=float)
         kept = np.argsort(-volumes, kind="stable")[: np.count_nonzero(volumes)]
         learned = ("budget", "coupling", "align", "merge")[: 4 if self.partitions.nested else 2]
         return {
-            **record_blocks(state.prior, statistics[kept], self.listed.repeats),
+            **record_blocks(state.prior, statistics[kept], self.listed.repeats, state.tails.surplus),
             **{name: float(state.process[name]) for name in learned},
             "boxes": boxes[kept],
             "ranks": ranks,
         }
+
+    def _census(self, state: BoxState, counter: Counter) -> tuple[Ints, Ints, Floats]:
+        """The entities' ranks, and the blocks' ranks and statistics."""
+        ranks = arrange(counter, state.tails.weigh(self.listed), state.coordinates, self.axes[-1])
+        workspace.load(state.process, state.tape)
+        return ranks, *self._blocks(counter)[1:]
+
+    def _move_tails(self, state: BoxState, counter: Counter, rng: Rng) -> None:
+        ranks, boxes, statistics = self._census(state, counter)
+        blocks = np.empty(len(self.listed.cells), np.int64)
+        locate(self.frame, make_cover(self.frame, boxes, ranks), self.listed.cells, blocks)
+        state.tails = redraw_tails(state.prior, self.listed, blocks, statistics, rng)
 
     def _tune(self, state: BoxState, nodes: int) -> None:
         state.sweeps = max(1, _STEP_WORK // (10 + nodes))
@@ -157,15 +173,15 @@ class BoxSampler(Sampler[BoxState]):
         else:
             reversible_jump.sweep(workspace.trees, counter, state.prior, sweeps, state.accepted, rng)
 
-    def _move_entities(self, state: BoxState, counter: Counter, ranks: Ints, axis: int, rng: Rng) -> None:
+    def _move_entities(
+        self, state: BoxState, counter: Counter, listed: CellStatistics, ranks: Ints, axis: int, rng: Rng
+    ) -> None:
         corners, boxes, statistics = self._blocks(counter)
         conjugate.update_hyperparameters(state.prior, statistics, self.listed.repeats, rng)
         blocks = coordinates.Blocks(corners, boxes, draw_natural(state.prior, statistics, rng))
         if axis in self.links:
             links = self.links[axis]
-            coordinates.redraw_from_cells(
-                counter.frame, self.listed, links, blocks, axis, state.coordinates, rng
-            )
+            coordinates.redraw_from_cells(counter.frame, listed, links, blocks, axis, state.coordinates, rng)
         else:
             coordinates.redraw_from_table(counter, blocks, axis, ranks, state.coordinates, rng)
 

@@ -16,6 +16,7 @@ from arrayon.models.blocks.clusters.grid import Grid
 from arrayon.models.blocks.clusters.table import BINARY, CONJUGATE, POISSON, Marginal, log_rising
 from arrayon.models.blocks.likelihood import BlockLikelihood, draw_natural
 from arrayon.models.blocks.model import record_blocks
+from arrayon.models.blocks.tails import Tails, redraw_tails
 from arrayon.models.blocks.tally import CellStatistics
 from arrayon.models.contract import Draw
 from arrayon.models.intensities import link_of
@@ -29,6 +30,7 @@ class Settings(NamedTuple):
     hyper: Floats
     hidden: Floats
     """With degree correction: the hidden count of each nonzero cell."""
+    tails: Tails = Tails()
 
 
 class Emission(ABC):
@@ -54,7 +56,7 @@ class Emission(ABC):
     def record(self, settings: Settings, grid: Grid) -> Draw: ...
 
     def cell_statistics(self, settings: Settings) -> CellStatistics:
-        return self.listed
+        return settings.tails.weigh(self.listed)
 
 
 class UniformBlocks(Emission):
@@ -72,9 +74,12 @@ class UniformBlocks(Emission):
         return _settings_of(self.likelihood.draw_prior(rng))
 
     def update(self, settings: Settings, grid: Grid, rng: Rng) -> Settings:
-        prior = self.likelihood.prior(settings.hyper)
-        conjugate.update_hyperparameters(prior, grid.tally(self.listed), self.listed.repeats, rng)
-        return _settings_of(prior)
+        prior, statistics = self.likelihood.prior(settings.hyper), grid.tally(self.cell_statistics(settings))
+        conjugate.update_hyperparameters(prior, statistics, self.listed.repeats, rng)
+        if not conjugate.has_tails(prior):
+            return _settings_of(prior)
+        tails = redraw_tails(prior, self.listed, grid.place(self.listed.cells)[0], statistics, rng)
+        return _settings_of(prior)._replace(tails=tails)
 
     def marginal_form(self, settings: Settings) -> Marginal:
         prior = self.likelihood.prior(settings.hyper)
@@ -86,9 +91,8 @@ class UniformBlocks(Emission):
         return draw_natural(self.likelihood.prior(settings.hyper), statistics, rng)
 
     def record(self, settings: Settings, grid: Grid) -> Draw:
-        return record_blocks(
-            self.likelihood.prior(settings.hyper), grid.tally(self.listed), self.listed.repeats
-        )
+        prior, statistics = self.likelihood.prior(settings.hyper), grid.tally(self.cell_statistics(settings))
+        return record_blocks(prior, statistics, self.listed.repeats, settings.tails.surplus)
 
 
 class DegreeBlocks(Emission):

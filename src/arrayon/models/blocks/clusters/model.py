@@ -24,7 +24,7 @@ from arrayon.models.blocks.likelihood import BlockLikelihood
 from arrayon.models.blocks.model import BlockModel, generator_for
 from arrayon.models.budget import Schedule
 from arrayon.models.contract import Draw, Structure, best_draw
-from arrayon.models.intensities import link_of, mean_value
+from arrayon.models.intensities import law_of, link_of, mean_value
 
 Start = Literal["data", "prior"]
 
@@ -134,7 +134,7 @@ class InfiniteRelational(ClusterModel):
             intensities[number] = (
                 rng.gamma(*rate_posterior(draw["hyper"], draw["statistics"]))[blocks] * weights
             )
-        return link_of(data).law(intensities, np.array([draw["hyper"][-1] for draw in draws]))
+        return law_of(data, intensities, np.array([draw["hyper"][-1] for draw in draws]))
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ class FeatureSampler(HamiltonianSampler):
         latent, trial = np.empty((2, *cells), np.float32)
         sweep = gibbs.Sweep(
             family=KERNELS.index(family.kernel),
-            settings=family.settings(self.target.family_parameters(parameters)),
-            slopes=np.zeros(family.n_parameters),
+            settings=(settings := family.settings(self.target.family_parameters(parameters))),
+            slopes=np.zeros_like(settings),
             buffet=float(feast),
             restaurant=float(restaurant) * (buffet.classes > 1),
             classes=classes,

@@ -120,4 +120,4 @@ class _Entities:
 
     def _score(self, latent: Floats, targets: Floats) -> float:
         latent, targets = latent.reshape(self.layout.channels, -1), targets.reshape(len(targets), -1)
-        return self.family.kernel(latent, targets, self.settings, np.zeros(self.family.n_parameters), True)
+        return self.family.kernel(latent, targets, self.settings, np.zeros_like(self.settings), True)
