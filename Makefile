@@ -9,13 +9,16 @@ PYTHON ?= $(shell for python in python$(VERSION) python3 python \
 FOUND = $(or $(PYTHON),$(error arrayon needs Python $(VERSION), since h5py has no newer build: \
 	install it, or name it with PYTHON=))
 
-.PHONY: demo test lint docs installs
+.PHONY: demo test quick lint docs installs
 
 demo: .venv/installed
 	$(BIN)/arrayon demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+quick: .venv/installed-dev
+	$(BIN)/pytest --quick -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -65,10 +65,16 @@ def warm_up(data: Any, model: Any) -> None:
     arrayon.fit(data, model, chains=1, warmup=5, draws=2, seed=0, progress=False)
 
 
-def sample_file(name: str) -> Path:
-    if not (path := Path(os.environ.get("ARRAYON_TEST_FILES", "."), name)).exists():
-        sys.exit(f"{path} is missing. Set ARRAYON_TEST_FILES to the folder that holds {name}.")
+def sample_file(name: str, variable: str = "ARRAYON_TEST_FILES") -> Path:
+    if not (path := Path(os.environ.get(variable, "."), name)).exists():
+        sys.exit(f"{path} is missing. Set {variable} to the folder that holds {name}.")
     return path
+
+
+def movielens(part: str) -> pd.DataFrame:
+    """The "base" or the "test" of MovieLens 100K's first split."""
+    path = sample_file(f"u1.{part}", "ARRAYON_MOVIELENS")
+    return pd.read_csv(path, sep="\t", names=["user", "film", "rating"], usecols=range(3))
 
 
 def show(table: pd.DataFrame) -> None:

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -17,6 +18,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+_SLOW = re.compile(
+    "test_(compiled|docs|joint_distribution|posterior|interruptions|page|checkpoints|executors|published_files).py"
+    "|keeps_the_prior|exact_posterior|two_samplers|damaged|large|reads_back|beats_the_base_rate|scheduler"
+    "|saved_again|cover_as|wild_cell|stored_changes|new_entities_are|more_structure|axis_of_length|without_cells"
+)
+"""Tests that sample at length, or start processes or a browser."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if _SLOW.search(item.nodeid)])
+        items[:] = [item for item in items if not _SLOW.search(item.nodeid)]
 
 
 def _folder(variable, holds):

@@ -12,6 +12,8 @@ from arrayon.data.entities import entity_sets
 from arrayon.families.count import Count
 from arrayon.families.real import Real
 from arrayon.families.table import KINDS
+from arrayon.models.blocks.tails import Tails
+from arrayon.models.blocks.tally import CellStatistics
 
 QUICK = {"chains": 2, "warmup": 3, "draws": 3, "seed": 0, "jobs": 1}
 
@@ -55,10 +57,30 @@ def built(axes, labels, *arguments, shared=None, **rules):
     return arrayon.RelationalArray(axes, entity_sets(labels, shared), *arguments, **rules)
 
 
-def unstandardised(data):
+def unstandardised(data, heavy_tails=False):
     """With a family that owes nothing to the values, as a joint-distribution test needs."""
-    plain = {"count": Count(), "real": Real((0.0,) * (data.unlisted == "zero"))}
+    plain = {"count": Count(), "real": Real((0.0,) * (data.unlisted == "zero"), heavy_tails=heavy_tails)}
     return data.under(plain.get(data.kind) or data.family)
+
+
+def simulate_blocks(likelihood, prior, n_blocks, blocks, rng):
+    """Values for cells in these blocks, and the weights that made them if the tails are heavy."""
+    rows = likelihood.draw_parameters(prior, np.zeros((n_blocks, likelihood.width)), rng)[blocks]
+    if not getattr(likelihood.family, "heavy_tails", False):
+        return likelihood.law([rows]).sample(rng)[0], np.empty(0)
+    weights = rng.gamma(rows[:, -1] / 2, 2 / rows[:, -1])
+    rows[:, -2] /= weights**0.5
+    normal = replace(likelihood, family=replace(likelihood.family, heavy_tails=False))
+    return normal.law([rows[:, :-1]]).sample(rng)[0], weights
+
+
+def tails_of(data, cells, weights):
+    """The weights of some cells, in the order of the data's listed cells and holes."""
+    if not len(weights):
+        return Tails()
+    grid = np.ones(data.shape)
+    grid[tuple(cells.T)] = weights
+    return Tails(grid[tuple(CellStatistics.of(data).cells.T)])
 
 
 def relabelled(data, labels, **changes):

@@ -12,7 +12,8 @@ from arrayon.models.blocks.boxes.sampler import BoxSampler
 from arrayon.models.blocks.likelihood import BlockLikelihood
 
 nested = arrayon.CubicPartition(nested=True)
-for data in (planted("count", (7, 7, 3)), planted("real", (9, 9), "undirected"), planted("binary", (9, 9))):
+for data in (planted("count", (7, 7, 3)), planted("amounts", (9, 9), "undirected"), planted("ordinal"),
+             planted("categorical"), planted("binary", (9, 9))):
     for model in (nested, arrayon.Mondrian(sampler="particle"), "irm", "rfm", "distance", "ila", "pmf"):
         arrayon.fit(data, model, **QUICK).predict([(0, 1, 0)[: data.ndim]])
     sampler = BoxSampler(data, nested.partitions(data.ndim), BlockLikelihood(data.family), dense=False)

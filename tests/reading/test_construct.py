@@ -135,7 +135,12 @@ def test_a_pivot_table_keeps_names_and_numeric_labels():
         long.set_index(["user", "item"]).stars,
     ):
         data = array(source)
-        assert (data.axes, data.shared, data.kind, value(data, 2, 1)) == (("user", "item"), None, "ordinal", 3)
+        assert (data.axes, data.shared, data.kind, value(data, 2, 1)) == (
+            ("user", "item"),
+            None,
+            "ordinal",
+            3,
+        )
 
 
 def test_a_wide_frame_may_hold_its_labels_in_the_first_column():

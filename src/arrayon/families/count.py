@@ -79,7 +79,8 @@ class Count(Family):
         return values[:, None] - 1
 
     def value_hyperprior(self) -> list[tuple[float, float]]:
-        return [(0.0, 1.5), (math.log(self.scale), 1.5), (0.0, 2.0)]
+        # The mean of skewed counts has a long upper tail, into which a vague prior would drag each block.
+        return [(0.0, 1.5), (math.log(self.scale), 0.25), (0.0, 2.0)]
 
     def value_parameters(self, natural: Floats, prior: BlockPrior) -> Floats:
         excess = prior.dispersion * np.exp(natural[:, -1]) / -np.expm1(natural[:, -1])

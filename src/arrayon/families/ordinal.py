@@ -101,7 +101,10 @@ class Ordinal(Discrete):
         return {**likeliest, "mean": self._mean_level(mean)}
 
     def columns(self, mean: Floats, low: Floats, high: Floats) -> dict[str, Any]:
-        return (Discrete if self.names else Family).columns(self, mean, low, high)
+        if self.names:
+            return super().columns(mean, low, high)
+        chances = zip(sorted(self.levels), self._ranked(mean).T, strict=True)
+        return Family.columns(self, mean, low, high) | {f"p({level:g})": own for level, own in chances}
 
     def scores(self, mean: Floats, values: Floats, weights: Floats | None) -> dict[str, float]:
         return (Discrete if self.names else Family).scores(self, mean, values, weights)

@@ -5,13 +5,14 @@ from dataclasses import replace
 import geweke
 import numpy as np
 import pytest
-from examples import built, unstandardised
+from examples import built, simulate_blocks, tails_of, unstandardised
 
 from arrayon.data.relational import numbered
 from arrayon.models.blocks.boxes import reversible_jump
 from arrayon.models.blocks.boxes.model import CubicPartition
 from arrayon.models.blocks.boxes.sampler import BoxSampler
 from arrayon.models.blocks.likelihood import BlockLikelihood
+from arrayon.models.blocks.tails import Tails
 from arrayon.partitions import records
 from arrayon.partitions.prior import PartitionPrior, workspace
 
@@ -23,7 +24,9 @@ class World:
 
     sweeps = 1
 
-    def __init__(self, prior, kind="binary", *, shared=None, self_loops=True, unlisted="zero", **options):
+    def __init__(
+        self, prior, kind="binary", *, shared=None, self_loops=True, unlisted="zero", tails=False, **options
+    ):
         shape = [3, 4, 2][: prior.ndim]
         if shared:
             shape = [4 if axis in shared else 2 for axis in range(prior.ndim)]
@@ -41,7 +44,7 @@ class World:
         )
         self.empty = replace(full.hide(full.observed_cells()[1::5]))
         self.cells = self.empty.observed_cells()
-        self.empty = unstandardised(replace(self.empty, unlisted=unlisted))
+        self.empty = unstandardised(replace(self.empty, unlisted=unlisted), tails)
         self.prior, self.options = prior, options
         self.likelihood = BlockLikelihood(self.empty.family)
         self.blank = self.sampler(self.empty)
@@ -54,12 +57,12 @@ class World:
         return self.simulate(self.blank.draw_prior(rng), rng)
 
     def simulate(self, state, rng):
-        draw = self.blank.record(state)
-        parameters = self.likelihood.draw_parameters(state.prior, np.zeros_like(draw["statistics"]), rng)
-        law = self.likelihood.law([parameters[CubicPartition().locate(self.empty, draw, self.cells)]])
-        values = law.sample(rng)[0]
+        draw = self.blank.record(replace(state, tails=Tails()))
+        blocks = CubicPartition().locate(self.empty, draw, self.cells)
+        values, weights = simulate_blocks(self.likelihood, state.prior, len(draw["statistics"]), blocks, rng)
         listed = (values != 0) | (self.empty.unlisted == "missing")
-        return state, self.sampler(replace(self.empty, cells=self.cells[listed], values=values[listed]))
+        data = replace(self.empty, cells=self.cells[listed], values=values[listed])
+        return replace(state, tails=tails_of(data, self.cells, weights)), self.sampler(data)
 
     def step(self, pair, rng):
         state, sampler = self.simulate(pair[0], rng)
@@ -85,7 +88,8 @@ class World:
             "exposure": np.log1p(tally[records.EXPOSURE]),
             "coordinate": state.coordinates[0],
             "spread": state.coordinates[:3].std(),
-            "fit": np.arcsinh(draw["log_likelihood"]),
+            "fit": np.arcsinh(draw["log_likelihood"] - state.tails.surplus),
+            **({"weights": np.abs(np.log(state.tails.weights)).mean()} if len(state.tails.weights) else {}),
             **{f"hyper {k}": value for k, value in enumerate(draw["hyper"]) if state.prior.hyper_spread[k]},
         }
         for k in np.flatnonzero(state.prior.hyper_spread):
@@ -155,6 +159,11 @@ def test_an_untuned_iteration_keeps_the_prior(monkeypatch):
 )
 def test_every_likelihood_keeps_the_prior(kind, unlisted, dense):
     World(learned(3), kind, unlisted=unlisted, dense=dense).check()
+
+
+@pytest.mark.parametrize(("unlisted", "dense"), [("zero", True), ("missing", False)])
+def test_heavy_tails_keep_the_prior(unlisted, dense):
+    World(learned(2), "real", unlisted=unlisted, tails=True, dense=dense).check()
 
 
 @pytest.mark.parametrize(

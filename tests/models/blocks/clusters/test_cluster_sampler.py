@@ -8,7 +8,7 @@ from dataclasses import replace
 import geweke
 import numpy as np
 import pytest
-from examples import built, unstandardised
+from examples import built, simulate_blocks, tails_of, unstandardised
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
@@ -31,14 +31,14 @@ IRM, DEGREES = InfiniteRelational(), InfiniteRelational(degrees=True)
 LOOP_WEIGHT = 1.7
 
 
-def blank(shape, kind="binary", unlisted="zero", **rules):
+def blank(shape, kind="binary", unlisted="zero", tails=False, **rules):
     """An array of zeros in which about a fifth of the cells are unobserved."""
     categories = ("a", "b", "c") if kind == "categorical" else ()
     axes, labels = tuple("wxyz"[: len(shape)]), tuple(map(numbered, shape))
     data = built(axes, labels, np.empty(0), np.empty(0), kind, "zero", categories=categories, **rules)
     data = data.hide(data.observed_cells()[2::5])
     return unstandardised(
-        replace(data, cells=data.observed_cells(), values=np.zeros(data.n_observed), unlisted=unlisted)
+        replace(data, cells=data.observed_cells(), values=np.zeros(data.n_observed), unlisted=unlisted), tails
     )
 
 
@@ -61,9 +61,10 @@ def bound(model, data):
 
 def simulate_uniform(sampler, grid, state, rng):
     likelihood, template = sampler.emission.likelihood, sampler.data
-    nothing = np.zeros((math.prod(grid.shape), likelihood.width))
-    parameters = likelihood.draw_parameters(likelihood.prior(state.settings.hyper), nothing, rng)
-    return likelihood.law([parameters[grid.place(template.cells)[0]]]).sample(rng)[0], state
+    prior, blocks = likelihood.prior(state.settings.hyper), grid.place(template.cells)[0]
+    values, weights = simulate_blocks(likelihood, prior, math.prod(grid.shape), blocks, rng)
+    tails = tails_of(filled(template, values), template.cells, weights)
+    return values, replace(state, settings=state.settings._replace(tails=tails))
 
 
 def simulate_degrees(sampler, grid, state, rng):
@@ -120,6 +121,8 @@ JOINT_CASES = {
     "count": (IRM, blank((5, 5), "count", **DIRECTED), None),
     "real": (IRM, blank((5, 5), "real", "missing", **UNDIRECTED), None),
     "real with zeros": (IRM, blank((4, 2, 4), "real", **AROUND_A_RELATION), None),
+    "heavy tails": (IRM, blank((5, 4), "real", "missing", tails=True), None),
+    "heavy tails with zeros": (IRM, blank((5, 5), "real", tails=True, **NO_LOOPS), 1),
     "latent classes": (LatentClass(3), blank((5, 5), **NO_LOOPS), None),
     "drawn parameters, directed counts": (IRM, blank((5, 5, 2), "count", **DIRECTED), 1),
     "drawn parameters, undirected reals": (IRM, blank((6, 6), "real", **UNDIRECTED), 1),
