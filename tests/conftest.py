@@ -21,11 +21,10 @@ settings.load_profile("quick")
 
 
 _SLOW = re.compile(
-    "test_(compiled|docs|joint_distribution|posterior|interruptions|page|checkpoints|executors|published_files).py"
-    "|keeps_the_prior|exact_posterior|two_samplers|damaged|large|reads_back|beats_the_base_rate|scheduler"
-    "|saved_again|cover_as|wild_cell|stored_changes|new_entities_are|more_structure|axis_of_length|without_cells"
+    "tests/(test_|cli|models|partitions|report|sampling|storage/test_released|api/test_values|answers/test_new)"
+    "|auto|published|damaged|large|reads_back|expands|beats_the_base_rate|axis_of_length|without_cells|never_reach"
 )
-"""Tests that sample at length, or start processes or a browser."""
+"""Tests that sample at length, or start processes or a browser. Each model still meets its contract."""
 
 
 def pytest_addoption(parser):

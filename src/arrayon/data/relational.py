@@ -155,7 +155,7 @@ class RelationalArray:
     @property
     def no_link(self) -> float:
         """The stored value that means no link, or NaN if every value is one."""
-        return 0 if self.unlisted == "zero" else self.family.zero
+        return 0 if self.unlisted == "zero" else self.family.zero if self.family.zero_is_absence else np.nan
 
     @property
     def links(self) -> Cells:

@@ -45,6 +45,8 @@ class Family(ABC):
     """Whether values have quantiles."""
     continuous: ClassVar[bool] = False
     """Whether values have a density, which a model can raise without limit at a tie."""
+    zero_is_absence: ClassVar[bool] = True
+    """Whether a zero that the data states means no link, as an unlisted one does."""
     is_link: ClassVar[bool] = False
     """Whether a value only says that there is a link."""
     poisson_link: ClassVar[type[PoissonLink] | None] = None

@@ -56,6 +56,7 @@ class Ordinal(Discrete):
     cuts: tuple[float, ...]
 
     needs, latent_unit = "one of its levels", "standard deviations"
+    zero_is_absence = False
     ordered, amplitude, cost, kernel = True, 1.0, 6, staticmethod(likelihood)
 
     @classmethod

@@ -86,7 +86,7 @@ class Real(Family):
     heavy_tails: bool = False
     bounds: SoftClip | None = None
 
-    needs, continuous = "a finite number", True
+    needs, continuous, zero_is_absence = "a finite number", True, False
     value, kernel = REAL_VALUE, staticmethod(likelihood)
 
     @classmethod
@@ -145,10 +145,10 @@ class Real(Family):
         return values
 
     def stabilised(self, values: Floats) -> Floats:
-        if self.bounds is None or self.bounds.most < math.inf:
+        if self.bounds is None:
             return values / self.largest
-        typical = self.bounds.clip(np.array(self.centre))
-        return (self.bounds.unclip(values + typical) - self.centre) / self.scale
+        typical, below = self.bounds.clip(np.array(self.centre)), SoftClip(self.bounds.knee)
+        return (below.unclip(values + typical) - below.unclip(typical)) / self.scale
 
     def quantile(self, law: laws.Law, level: float) -> Floats:
         found = quantile(law, level, False, self.atoms)
