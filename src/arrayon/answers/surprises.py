@@ -110,8 +110,8 @@ class _Refits(_Judge):
         sampled = runner.run(tasks)
         runner.raise_if_interrupted()
         self.refits = {
-            task.key: SampledFit(task.model, task.data, draws)
-            for task, draws in zip(tasks, sampled, strict=True)
+            task.key: SampledFit(task.model, task.data, run.draws)
+            for task, run in zip(tasks, sampled, strict=True)
         }
 
     def figures(self, place: int, cells: Cells, values: Floats) -> list[Floats]:

@@ -2,22 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arrayon.api.fitting import attempt_fit, carry_out, check_effort, progress_bar, settle_seed
+from arrayon.api.fitting import attempt_fit, carry_out, check_effort, effort_of, progress_bar, settle_seed
 from arrayon.data import splits
 from arrayon.data.folds import Split
-from arrayon.data.relational import RelationalArray
-from arrayon.errors import ArrayonError, check_positive, check_whole
+from arrayon.errors import ArrayonError, check_whole
 from arrayon.evaluation import scores
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models import catalogue
-from arrayon.models.contract import Effort, Model, Plan
+from arrayon.models.contract import Model
 from arrayon.models.fit import Fit
 from arrayon.reading.construct import array
 from arrayon.sampling.runner import Runner
@@ -25,7 +22,6 @@ from arrayon.stacking.model import resolve
 
 BASE_RATE = "base rate"
 MAX_FOLDS = 100
-_LEAST_LINKS = 10
 
 
 def compare(
@@ -34,6 +30,7 @@ def compare(
     *,
     family: str | None = None,
     folds: int = 5,
+    by: str | None = None,
     seed: int = 0,
     chains: int | None = None,
     draws: int | None = None,
@@ -43,7 +40,7 @@ def compare(
     executor: Any = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Cross-validate models on the same folds. The other arguments are `fit`'s, and hold for each fit.
+    """Cross-validate models on the same folds. `by` is `hold_out`'s, and the rest are `fit`'s.
 
     Returns a row for each model and one for the base rate: each score's mean over the folds, its standard
     error (`_se`), and the wall `seconds` of a fit.
@@ -58,7 +55,7 @@ def compare(
     resolved = [resolve(model, family) for model in models]
     for model in resolved:
         catalogue.check_suited(model, data)
-    held, rows = list(splits.cross_validation(data, folds, seed)), {}
+    held, rows = list(splits.cross_validation(data, folds, seed, splits.settle(data, by))), {}
     for model in resolved:
         name = catalogue.name_of(model)
         with progress_bar(f"Cross-validating {name}", progress) as report:
@@ -69,42 +66,26 @@ def compare(
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
-def hold_out(data: Any, model: Model | str = "auto", fraction: float = 0.2, **options: Any) -> HeldOut:
-    """Score a separate fit on a share of the cells that it never sees. `options` are `fit`'s.
+def hold_out(
+    data: Any, model: Model | str = "auto", fraction: float = 0.2, *, by: str | None = None, **options: Any
+) -> HeldOut:
+    """Score a separate fit on a share of the data that it never sees. `options` are `fit`'s.
 
-    The result's `scores` and `base` are dicts, for the model and for the base rate.
+    `by` is "cells", "links", or an axis whose entities are held out whole. By default it is "links" for a
+    list of links, and otherwise "cells". The result's `scores` and `base` are dicts, for the model and for
+    the base rate.
     """
     data, options["seed"] = array(data), settle_seed(options.get("seed"), options.get("checkpoint"))
     catalogue.check_suited(model := resolve(model, options.pop("family", None)), data)
-    check_positive("seconds", seconds := options.get("seconds"))
-    options["seconds"] = seconds and seconds / fits_to_hold_out(data)
-    split = splits.hold_out(data, fraction, options["seed"])
-    fitted = _fit_whole(split, model, options)
-    held_out = scores.evaluate(fitted, split)
-    if _has_absent_links(data):
-        if split.weights is None:
-            split = splits.zero_out(data, fraction, options["seed"])
-            options["checkpoint"] = options.get("checkpoint") and Path(options["checkpoint"], "links")
-            fitted = _fit_whole(split, model, options)
-        k, found, guessed = scores.precision_at_k(fitted, data)
-        held_out.scores[f"precision_at_{k}"], held_out.base[f"precision_at_{k}"] = found, guessed
-    return held_out
-
-
-def fits_to_hold_out(data: RelationalArray) -> int:
-    """How many fits `hold_out` makes."""
-    return 1 + (_has_absent_links(data) and not splits.is_large_and_sparse(data))
-
-
-def _has_absent_links(data: RelationalArray) -> bool:
-    return data.unlisted == "zero" and not data.zeros_given and data.n_nonzero >= _LEAST_LINKS
-
-
-def _fit_whole(split: Split, model: Model | str, options: dict[str, Any]) -> Fit:
+    split = splits.hold_out(data, fraction, options["seed"], by := splits.settle(data, by))
     posterior, interruption = attempt_fit(split.train, model, **options)
     if interruption is not None:
         raise interruption
-    return posterior.fit
+    held_out = scores.evaluate(posterior.fit, split)
+    if by == "links":
+        k, found, guessed = scores.precision_at_k(posterior.fit, data)
+        held_out.scores[f"precision_at_{k}"], held_out.base[f"precision_at_{k}"] = found, guessed
+    return held_out
 
 
 def _cross_validate(
@@ -122,20 +103,14 @@ def _cross_validate(
         group, began = held[first : first + at_once], time.perf_counter()
         runner.report = lambda done, first=first: report((first + done * at_once) / len(held))  # type: ignore[misc]
         planned = [
-            model.plan(split.train, Effort(given, runner.seed, (fold,)))
+            model.plan(split.train, effort_of(given, runner, seconds, (fold,)))
             for fold, split in enumerate(group, first)
         ]
-        fits = [carry_out(planned[0], runner, seconds)] if seconds else _carry_out_together(planned, runner)
+        fits = carry_out(planned, runner, seconds)
         runner.raise_if_interrupted()
         spent += time.perf_counter() - began
         found += [_score(fitted, split) for fitted, split in zip(fits, group, strict=True)]
     return _summarise(found) | {"seconds": spent / len(held)}
-
-
-def _carry_out_together(planned: list[Plan], runner: Runner) -> list[Fit]:
-    draws = iter(runner.run([task for plan in planned for task in plan.tasks]))
-    runner.raise_if_interrupted()
-    return [plan.finish(list(islice(draws, len(plan.tasks)))) for plan in planned]
 
 
 def _score(fitted: Fit, split: Split) -> dict[str, float]:

@@ -4,9 +4,11 @@ import hashlib
 import json
 import secrets
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.metadata import version
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ from arrayon.data.folds import MAX_SEED
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import check_positive, check_whole
 from arrayon.models import catalogue
-from arrayon.models.contract import Effort, Model, Plan
+from arrayon.models.contract import Effort, Model, Plan, Run
 from arrayon.models.fit import Fit
 from arrayon.reading.construct import array
 from arrayon.sampling import remote
@@ -27,9 +29,11 @@ from arrayon.sampling.checkpoint import opened, read_run
 from arrayon.sampling.runner import Runner
 from arrayon.stacking.model import resolve
 from arrayon.storage.settings import spell
+from arrayon.threads import one_blas_thread
 
 MAX_CHAINS = 10_000
 MAX_JOBS = 4096
+_WORK_A_SECOND = 1e9
 
 
 def fit(
@@ -103,29 +107,56 @@ def attempt_fit(
     seed, model, data = settle_seed(seed, checkpoint), resolve(model), array(data)
     settings: dict[str, Any] = {"seed": seed, "seconds": seconds and float(seconds), **given}
     catalogue.check_suited(model, data)
-    plan, runner = model.plan(data, Effort(given, seed)), Runner(seed, jobs, executor)
+    runner = Runner(seed, jobs, executor)
+    plan = model.plan(data, effort_of(given, runner, seconds))
     with ExitStack() as held:
         if checkpoint is not None:
             run = {"data": _fingerprint(data), "model": spell(model), "version": version("arrayon")}
             run |= {"schedule": given, **settings}
             runner.checkpoints = held.enter_context(opened(Path(checkpoint), run))
         runner.report = held.enter_context(progress_bar(f"Fitting {catalogue.name_of(model)}", progress))
-        fitted = carry_out(plan, runner, seconds)
+        (fitted,) = carry_out([plan], runner, seconds)
     if runner.interruption is not None:
         settings["interrupted"] = True
     return Posterior(fitted, settings), runner.interruption
 
 
-def carry_out(plan: Plan, runner: Runner, seconds: float | None) -> Fit:
-    draws = runner.run(plan.tasks, seconds and seconds * plan.sampling_share)
+def carry_out(plans: Sequence[Plan], runner: Runner, seconds: float | None) -> list[Fit]:
+    """Side by side, stage after stage. An interruption that leaves one without a fit is raised."""
+    stages: list[Any] = list(plans)
+    report, left = runner.report, 1.0
+    while going := {place: stage for place, stage in enumerate(stages) if isinstance(stage, Plan)}:
+        share = left * max(plan.share for plan in going.values())
+        runner.report = partial(_report_stage, report, 1 - left, share)
+        done = iter(
+            runner.run([task for plan in going.values() for task in plan.tasks], seconds and seconds * share)
+        )
+        for place, plan in going.items():
+            stages[place] = _advance(plan, list(islice(done, len(plan.tasks))), runner)
+        left -= share
+    return stages
+
+
+def _report_stage(report: Callable[[float], None], before: float, share: float, done: float) -> None:
+    report(before + share * done)
+
+
+def _advance(plan: Plan, runs: list[Run], runner: Runner) -> Fit | Plan:
     if runner.interruption is None:
         try:
-            return plan.finish(draws)
+            with one_blas_thread():
+                return plan.finish(runs)
         except KeyboardInterrupt as interruption:
             runner.interruption = interruption
-    if not any(draws[: plan.essential]):
+    if (salvaged := plan.salvage(runs)) is None:
         raise runner.interruption
-    return plan.finish([own if place < plan.essential else [] for place, own in enumerate(draws)])
+    return salvaged
+
+
+def effort_of(
+    counts: dict[str, int], runner: Runner, seconds: float | None, key: tuple[int, ...] = ()
+) -> Effort:
+    return Effort(counts, runner.seed, key, seconds and seconds * runner.workers * _WORK_A_SECOND)
 
 
 def check_effort(

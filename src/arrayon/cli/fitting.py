@@ -10,7 +10,7 @@ from typer import Option
 
 import arrayon
 from arrayon import outputs
-from arrayon.cli.options import Data, EffortOptions, FamilyName, Json, ReadOptions, Seed, with_groups
+from arrayon.cli.options import By, Data, EffortOptions, FamilyName, Json, ReadOptions, Seed, with_groups
 from arrayon.cli.output import note, show, show_json
 from arrayon.cli.reading import read_data
 from arrayon.errors import ArrayonError, check_probability
@@ -36,6 +36,7 @@ def fit(
     out: Annotated[Path | None, Option(help="Save the fit here.")] = None,
     report: Annotated[Path | None, Option(help="Write an HTML report here.")] = None,
     holdout: Annotated[float | None, Option(help="Score a separate fit on this share of the cells.")] = None,
+    by: By = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint beside --out.")] = False,
     seed: Seed = 0,
     json: Json = False,
@@ -62,17 +63,19 @@ def fit(
         catalogue.check_suited(resolved, array := read_data(data, reading))
         options = held.enter_context(_fit_options(effort, settle_seed(seed)))
         if holdout is not None:
-            splits.hold_out(array, holdout, seed)
+            splits.hold_out(array, holdout, seed, splits.settle(array, by))
         if folder is not None and not resume:
             checkpoint.remove(folder)
         held.enter_context(_advising_to_resume(folder))
         fits_all = out is not None or report is not None or holdout is None
-        n_fits = fits_all + (0 if holdout is None else comparison.fits_to_hold_out(array))
+        n_fits = fits_all + (holdout is not None)
         options |= {"seconds": effort.seconds and effort.seconds / n_fits, "checkpoint": folder}
         posterior = _fit_and_save(array, resolved, out, options) if fits_all else None
         options["seconds"] = effort.seconds and effort.seconds * (1 - fits_all / n_fits)
         options["checkpoint"] = folder and folder / "holdout"
-        held_out = None if holdout is None else comparison.hold_out(array, resolved, holdout, **options)
+        held_out = (
+            None if holdout is None else comparison.hold_out(array, resolved, holdout, by=by, **options)
+        )
         if held_out is not None:
             show_json(_scores_by_fit(name, held_out)) if json else show(score_table(name, held_out))
         if posterior is not None and report is not None:
@@ -91,6 +94,7 @@ def compare(
     model: Annotated[list[str], Option(help="A model to compare; give one --model for each.")],
     family: FamilyName = None,
     folds: Annotated[int, Option(help="How many parts the cells are split in.")] = 5,
+    by: By = None,
     seed: Seed = 0,
     json: Json = False,
     *,
@@ -100,7 +104,7 @@ def compare(
     """Cross-validate models on the same folds. --seconds is for each fit."""
     array = read_data(data, reading)
     with _fit_options(effort, seed) as options:
-        show(arrayon.compare(array, model, family=family, folds=folds, **options).reset_index(), json)
+        show(arrayon.compare(array, model, family=family, folds=folds, by=by, **options).reset_index(), json)
 
 
 def score_table(name: str, held_out: HeldOut) -> pd.DataFrame:

@@ -15,6 +15,7 @@ Json = Annotated[bool, Option("--json", help="Write exact JSON, not a table or C
 FamilyName = Annotated[
     str | None, Option(help="The values' distribution, such as normal; a wrong name lists all.")
 ]
+By = Annotated[str | None, Option(help="What is held out: cells, links, or the entities of an axis.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 
 

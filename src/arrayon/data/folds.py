@@ -24,13 +24,13 @@ def cross_validation(data: RelationalArray, folds: int = 5, seed: int = 0) -> It
     """Each fold's cells are unobserved in its training array, not zero."""
     cells = data.observed_cells()
     fold = assign(len(cells), folds, seed)
-    return (_split(data, cells[fold == held_out]) for held_out in range(folds))
+    return (hiding(data, cells[fold == held_out]) for held_out in range(folds))
 
 
 def holdout(data: RelationalArray, fraction: float, seed: int = 0) -> Split:
     """Hold out a share of the observed cells. A fifth is the first of five folds with the same seed."""
     cells = data.observed_cells()
-    return _split(data, cells[choose(len(cells), fraction, seed)])
+    return hiding(data, cells[choose(len(cells), fraction, seed)])
 
 
 def assign(count: int, folds: int, seed: int) -> Ints:
@@ -57,6 +57,6 @@ def _shuffled(count: int, seed: int) -> Ints:
     return np.random.RandomState(seed).permutation(count)
 
 
-def _split(data: RelationalArray, cells: Cells) -> Split:
+def hiding(data: RelationalArray, cells: Cells) -> Split:
     check_enough(len(cells), data.n_observed, "observed")
     return Split(data.hide(cells), cells, data.values_at(cells))

@@ -6,10 +6,13 @@ from arrayon.arrays import Cells, Ints
 
 
 def keys_of(shape: tuple[int, ...], cells: Cells, axes: list[int]) -> Ints:
-    return np.ravel_multi_index(tuple(cells[:, axes].T), [shape[axis] for axis in axes])
+    keys = np.zeros(len(cells), np.int64)
+    for axis in axes:
+        keys = keys * shape[axis] + cells[:, axis]
+    return keys
 
 
 def find_keys(known: Ints, keys: Ints) -> Ints:
     """Each key's place among the sorted `known`, or one past their end."""
     rows = known.searchsorted(keys)
-    return np.where(np.append(known, -1)[rows] == keys, rows, len(known))
+    return np.where(known.take(rows, mode="clip") == keys, rows, len(known)) if len(known) else rows

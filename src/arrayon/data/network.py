@@ -35,7 +35,7 @@ class Network:
     def ends(self, cells: Cells) -> tuple[Ints, Ints]:
         return cells[:, self.axes[0]].astype(np.int32), (cells[:, self.axes[1]] + self.shift).astype(np.int32)
 
-    def paths(self, cells: Cells) -> Floats:
+    def paths(self, cells: Cells, three_steps: bool = True) -> Floats:
         """A row a cell. All but `LINKED` are as they would be without the link between its two entities."""
         first, second = self.ends(cells)
         # What is near the busier end is noted once for all its cells; the other end is visited for each.
@@ -43,7 +43,8 @@ class Network:
         turned = degrees[first] < degrees[second]
         source, target = np.where(turned, second, first), np.where(turned, first, second)
         found, reach = np.zeros((len(cells), 6)), np.zeros((len(degrees), 3))
-        _count_paths(self.first, self.neighbours, source, target, source.argsort(kind="stable"), reach, found)
+        order, onward = source.argsort(kind="stable"), _MOST_ONWARD * three_steps
+        _count_paths(self.first, self.neighbours, source, target, order, onward, reach, found)
         found[:, FIRST_DEGREE], found[:, SECOND_DEGREE] = degrees[[first, second]] - found[:, LINKED]
         return found
 
@@ -73,15 +74,22 @@ class Network:
 
 @kernel
 def _count_paths(
-    first: Ints, neighbours: Ints, sources: Ints, targets: Ints, order: Ints, reach: Floats, found: Floats
+    first: Ints,
+    neighbours: Ints,
+    sources: Ints,
+    targets: Ints,
+    order: Ints,
+    most: int,
+    reach: Floats,
+    found: Floats,
 ) -> None:
     current: Any = -1
     for row in order:
         source, target = np.int64(sources[row]), targets[row]
         if source != current:
             if current >= 0:
-                _spread(first, neighbours, current, 0.0, reach)
-            _spread(first, neighbours, source, 1.0, reach)
+                _spread(first, neighbours, current, 0.0, most, reach)
+            _spread(first, neighbours, source, 1.0, most, reach)
             current = source
         found[row, LINKED], degree = reach[target, LINKED], first[target + 1] - first[target]
         by_target = found[row, LINKED] * (degree <= _MOST_ONWARD)
@@ -94,11 +102,11 @@ def _count_paths(
 
 
 @kernel
-def _spread(first: Ints, neighbours: Ints, source: Any, on: float, reach: Floats) -> None:
+def _spread(first: Ints, neighbours: Ints, source: Any, on: float, most: int, reach: Floats) -> None:
     """Note what lies one and two steps from a source, or with `on` 0 wipe it out again."""
     for middle in neighbours[first[source] : first[source + 1]]:
         reach[middle, LINKED], onward = on, neighbours[first[middle] : first[middle + 1]]
-        if len(onward) <= _MOST_ONWARD:
+        if len(onward) <= most:
             weight = 1 / np.sqrt(len(onward))
             for far in onward:
                 reach[far, _WAYS] = on * (reach[far, _WAYS] + 1)

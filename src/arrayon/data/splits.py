@@ -1,7 +1,7 @@
-"""Holding cells out of an array of any size.
+"""Splits that mimic a question: a missing cell, a missing link, or a new entity.
 
-A fifth of a large sparse array is billions of cells, and hiding only those that are scored would give them
-away. So there the held-out nonzeros become zeros, and are scored beside a weighted sample of true zeros.
+Held-out cells and entities are unobserved in training. Held-out links are zeros there, as links that a list
+lacks are, and are scored beside true zeros that are weighted back to the same share of the array.
 """
 
 from collections.abc import Iterator
@@ -9,91 +9,84 @@ from dataclasses import replace
 
 import numpy as np
 
-from arrayon.arrays import Bools, Cells, Floats, Rng
-from arrayon.data import folds, network
+from arrayon.arrays import Bools
+from arrayon.data import folds
 from arrayon.data.folds import Split
-from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
+from arrayon.data.zeros import sample_zeros
+from arrayon.errors import ArrayonError, check_choice
 
 _MOST_MASKED_CELLS = 4_000_000
-_MOST_SCORED_NONZEROS = 50_000
+"""Past this, listing a share of a sparse array's cells as unobserved costs more than the fit."""
+_LEAST_LINKS = 10
+"""Fewer cannot be dealt into folds."""
+_MOST_SCORED_LINKS = 50_000
 _ZEROS_SAMPLED = 200_000
+"""With those links, they fix a log-loss to within 1%."""
 
 
 def is_large_and_sparse(data: RelationalArray) -> bool:
     return data.unlisted == "zero" and data.volume > max(_MOST_MASKED_CELLS, 20 * len(data.cells))
 
 
-def hold_out(data: RelationalArray, fraction: float, seed: int) -> Split:
-    if is_large_and_sparse(data):
-        return zero_out(data, fraction, seed)
-    return folds.holdout(data, fraction, seed)
+def settle(data: RelationalArray, by: str | None) -> str:
+    """What is held out: as given, or else links for a list of links."""
+    if by is None:
+        is_list = data.unlisted == "zero" and not data.zeros_given and data.n_nonzero >= _LEAST_LINKS
+        return "links" if is_list or is_large_and_sparse(data) else "cells"
+    check_choice("split", by, ["cells", "links", *data.axes])
+    if by == "links" and data.no_link != 0:
+        raise ArrayonError("Links can be held out only where a zero means that there is none.")
+    if by == "cells" and is_large_and_sparse(data):
+        raise ArrayonError(f'A share of {data.volume:,} cells is too many to hide. Hold out "links" instead.')
+    return by
 
 
-def cross_validation(data: RelationalArray, n_folds: int, seed: int) -> Iterator[Split]:
-    if not is_large_and_sparse(data):
+def hold_out(data: RelationalArray, fraction: float, seed: int, by: str = "cells") -> Split:
+    if by == "cells":
+        return folds.holdout(data, fraction, seed)
+    return _split(data, by, folds.choose(_count(data, by), fraction, seed), [seed], _ZEROS_SAMPLED)
+
+
+def cross_validation(
+    data: RelationalArray, n_folds: int, seed: int, by: str = "cells", zeros: int = _ZEROS_SAMPLED
+) -> Iterator[Split]:
+    if by == "cells":
         return folds.cross_validation(data, n_folds, seed)
-    fold = folds.assign(data.n_nonzero, n_folds, seed)
-    return (
-        _zeroed(data, fold == held_out, np.random.default_rng([seed, held_out]))
-        for held_out in range(n_folds)
-    )
+    fold = folds.assign(_count(data, by), n_folds, seed)
+    return (_split(data, by, fold == held_out, [seed, held_out], zeros) for held_out in range(n_folds))
 
 
-def zero_out(data: RelationalArray, fraction: float, seed: int) -> Split:
-    """Turn a share of the nonzero cells into zeros."""
-    return _zeroed(data, folds.choose(data.n_nonzero, fraction, seed), np.random.default_rng(seed))
+def _count(data: RelationalArray, by: str) -> int:
+    return data.n_nonzero if by == "links" else data.shape[data.axis(by)]
 
 
-def _zeroed(data: RelationalArray, chosen: Bools, rng: Rng) -> Split:
+def _split(data: RelationalArray, by: str, chosen: Bools, seeds: list[int], zeros: int) -> Split:
+    if by != "links":
+        cells = data.observed_cells()
+        return folds.hiding(data, cells[chosen[cells[:, data.ends_of(data.axis(by))]].any(axis=1)])
     folds.check_enough(int(chosen.sum()), len(chosen), "nonzero")
-    removed = np.flatnonzero(data.values)[chosen]
-    train = replace(
-        data, cells=np.delete(data.cells, removed, axis=0), values=np.delete(data.values, removed)
+    rng, removed = np.random.default_rng(seeds), np.flatnonzero(data.values)[chosen]
+    kept = np.ones(len(data.cells), bool)
+    kept[removed] = False
+    train = replace(data, cells=data.cells[kept], values=data.values[kept])
+    if data.unlisted == "missing":
+        train = replace(data, values=data.values * kept)
+    scored = np.sort(rng.permutation(removed)[:_MOST_SCORED_LINKS])
+    sampled, stands_for = sample_zeros(data, train, zeros, rng)
+    cells = np.concatenate([data.cells[scored], sampled])
+    values = np.append(data.values[scored], np.zeros(len(sampled)))
+    weights = np.append(np.full(len(scored), len(removed) / len(scored)), chosen.mean() * stands_for)
+    known = np.all([_would_be_known(data, train, axis)[cells[:, axis]] for axis in range(data.ndim)], axis=0)
+    # Where no link is left among known entities, a biased score is better than none.
+    known |= not values[known].any()
+    return Split(train, cells[known], values[known], weights[known])
+
+
+def _would_be_known(data: RelationalArray, train: RelationalArray, axis: int) -> Bools:
+    """In a bare list of links nobody would know of an entity that has lost them all."""
+    before, after = (
+        np.bincount(own.links[:, data.ends_of(axis)].ravel(), minlength=data.shape[axis])
+        for own in (data, train)
     )
-    scored = rng.permutation(removed)[:_MOST_SCORED_NONZEROS]
-    cells, chances = _sample_cells(train, rng)
-    zero = data.values_at(cells) == 0
-    weights = np.append(np.full(len(scored), len(removed) / len(scored)), chosen.mean() / chances[zero])
-    cells = np.concatenate([data.cells[scored], cells[zero]])
-    return Split(train, cells, data.values_at(cells), weights)
-
-
-def _sample_cells(data: RelationalArray, rng: Rng) -> tuple[Cells, Floats]:
-    """Canonical cells, and how often each is expected in the sample.
-
-    Uniform draws alone would miss the few zeros that a model rates highly, which decide its score. So
-    equal parts are uniform, in proportion to the degrees, and in a graph one and two steps apart.
-    """
-    nonzero = data.cells[data.values != 0]
-    graph = Network(data) if data.shared else None
-    steps = (1, 2) if graph is not None and len(graph.neighbours) else ()
-    count = _ZEROS_SAMPLED // (2 + len(steps))
-    parts = [rng.integers(data.shape, size=(count, data.ndim))]
-    for step in (0, *steps):
-        parts.append(np.column_stack([rng.choice(column, count) for column in nonzero.T]))
-        if step and graph is not None:
-            parts[-1][:, graph.axes] = np.column_stack(graph.walk(count, step, rng))
-    cells = data.canonical(np.concatenate(parts))
-    chances = _chances(data, nonzero, graph if steps else None, cells)
-    if data.undirected:
-        mirrored = data.mirrored(cells)
-        chances += (mirrored != cells).any(axis=1) * _chances(
-            data, nonzero, graph if steps else None, mirrored
-        )
-    return cells, count * chances
-
-
-def _chances(data: RelationalArray, nonzero: Cells, graph: Network | None, cells: Cells) -> Floats:
-    shares = np.column_stack(
-        [
-            np.bincount(nonzero[:, axis], minlength=size)[cells[:, axis]]
-            for axis, size in enumerate(data.shape)
-        ]
-    ) / len(nonzero)
-    chances = 1 / data.volume + shares.prod(axis=1)
-    if graph is not None:
-        paths = graph.paths(cells)
-        walks = (paths[:, network.LINKED] + paths[:, network.RESOURCES]) / len(graph.neighbours)
-        chances += walks * np.delete(shares, graph.axes, axis=1).prod(axis=1)
-    return chances
+    return (after > 0) | (not before.all())

@@ -88,6 +88,9 @@ class Clipped(Law):
         inside = self.free.cdf(self.bounds.unclip(values))
         return np.where(values >= self.bounds.most, 1.0, inside * (values > 0))
 
+    def shifted(self, shifts: Floats) -> Law:
+        return Clipped(self.free.shifted(shifts), self.bounds)
+
 
 @vector_kernel
 def _clipped_means(centres: Floats, widths: Floats, freedoms: Floats, most: float, means: Floats) -> None:

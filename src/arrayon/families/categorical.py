@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 NOT_LISTED = "(none)"
 """The category of the cells that a table of text leaves out, if they are zero."""
+_MOST_SHIFTED = 12
+"""Categories whose odds evidence can move. Each costs a regression."""
 
 
 @vector_kernel
@@ -133,6 +135,10 @@ class Categorical(Discrete):
         names = tuple(self.shown(np.array(self.levels)))
         family = replace(self, levels=tuple(sorted(self.levels)), names=names)
         return replace(data, values=self.class_of(data.values) * 1.0, categories=names, fitted_family=family)
+
+    @property
+    def shift_basis(self) -> Floats:
+        return np.eye(self.classes)[:_MOST_SHIFTED]
 
     def profile(self, values: Floats) -> Floats:
         return np.where(np.isnan(values)[..., None], np.nan, values[..., None] == self.levels)

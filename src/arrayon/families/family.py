@@ -109,6 +109,11 @@ class Family(ABC):
     def n_chances(self) -> int:
         return 0
 
+    @property
+    def shift_basis(self) -> Floats:
+        """A row for each way in which evidence can move a cell: a typical step, as `Law.shifted` takes it."""
+        return np.ones((1, 1))
+
     def law_of(self, mean: Floats) -> Law:
         """For a `finite` family."""
         raise NotImplementedError

@@ -5,7 +5,7 @@ Every array is `(draws, cells)`, or broadcasts to it. A prediction is the mixtur
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,10 @@ class Law(ABC):
         """For a family that is ordered."""
         raise NotImplementedError
 
+    @abstractmethod
+    def shifted(self, shifts: Floats) -> Law:
+        """Moved, by a row of `shifts` for each logit and then one for the value. See `Family.shift_basis`."""
+
 
 @dataclass(frozen=True)
 class Bernoulli(Law):
@@ -44,6 +48,9 @@ class Bernoulli(Law):
 
     def log_density(self, values: Floats) -> Floats:
         return _log(np.where(values == 1, self.probability, 1 - self.probability))
+
+    def shifted(self, shifts: Floats) -> Bernoulli:
+        return Bernoulli(special.expit(special.logit(self.probability) + shifts[0]))
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,10 @@ class Categorical(Law):
 
     def cdf(self, values: Floats) -> Floats:
         return (self.probabilities * (self.levels <= values[:, None])).sum(axis=-1)
+
+    def shifted(self, shifts: Floats) -> Law:
+        tilted = self.probabilities * special.softmax(shifts.T, axis=-1) + 1e-300
+        return replace(self, probabilities=tilted / tilted.sum(axis=-1, keepdims=True))
 
 
 def _log(chances: Floats) -> Floats:
@@ -97,6 +108,9 @@ class NegativeBinomial(Law):
         below = special.betainc(self.size, np.maximum(above, 0) + 1, self.size / (self.size + self.excess))
         return np.where(above >= 0, below, 0.0)
 
+    def shifted(self, shifts: Floats) -> Law:
+        return replace(self, excess=self.excess * np.exp(shifts[0]))
+
 
 @dataclass(frozen=True)
 class Normal(Law):
@@ -115,6 +129,9 @@ class Normal(Law):
 
     def cdf(self, values: Floats) -> Floats:
         return special.ndtr((values - self.centre) / self.deviation)
+
+    def shifted(self, shifts: Floats) -> Law:
+        return replace(self, centre=self.centre + shifts[0])
 
 
 @dataclass(frozen=True)
@@ -142,6 +159,9 @@ class Student(Law):
         series = (((-0.4 * bounded - 3.3) * bounded - 24) * bounded - 85.5) / (0.8 * bounded**2 + 100 + b)
         return special.ndtr(np.copysign(((series + bounded + 3) / b + 1) * np.sqrt(y), values - self.centre))
 
+    def shifted(self, shifts: Floats) -> Student:
+        return replace(self, centre=self.centre + shifts[0])
+
     def _log_spread(self, values: Floats) -> Floats:
         return np.log1p(((values - self.centre) / self.width).clip(-1e150, 1e150) ** 2 / self.freedom)
 
@@ -166,6 +186,13 @@ class Hurdle(Law):
 
     def cdf(self, values: Floats) -> Floats:
         return (1 - self.cleared) * (values >= self.atom) + self.cleared * self.beyond.cdf(values)
+
+    def shifted(self, shifts: Floats) -> Law:
+        return Hurdle(
+            Bernoulli(self.cleared).shifted(shifts).probability,
+            self.beyond.shifted(shifts[1:] if len(shifts) > 1 else shifts),
+            self.atom,
+        )
 
 
 @dataclass(frozen=True)
@@ -192,6 +219,9 @@ class Pinned(Law):
     def cdf(self, values: Floats) -> Floats:
         return np.where(self.where, values >= self.value, self.others.cdf(values))
 
+    def shifted(self, shifts: Floats) -> Law:
+        return replace(self, others=self.others.shifted(shifts))
+
 
 @dataclass(frozen=True)
 class Stacked(Law):
@@ -210,3 +240,6 @@ class Stacked(Law):
 
     def cdf(self, values: Floats) -> Floats:
         return np.concatenate([part.cdf(values) for part in self.parts])
+
+    def shifted(self, shifts: Floats) -> Law:
+        return Stacked([part.shifted(shifts) for part in self.parts])

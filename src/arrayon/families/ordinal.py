@@ -83,6 +83,10 @@ class Ordinal(Discrete):
         return values / max(map(abs, self.levels))
 
     @property
+    def shift_basis(self) -> Floats:
+        return np.array([self.levels]) / np.std(self.levels)
+
+    @property
     def zero(self) -> float:
         return super().zero if self.names else 0 if 0 in self.levels else np.nan
 

@@ -155,6 +155,10 @@ class Real(Family):
         return found if self.bounds is None else found.clip(0, self.bounds.most)
 
     @property
+    def shift_basis(self) -> Floats:
+        return np.diag([*np.ones(len(self.atoms)), self.scale])
+
+    @property
     def zero(self) -> float:
         return 0 if 0 in self.atoms else np.nan
 

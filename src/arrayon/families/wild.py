@@ -4,7 +4,7 @@ No sampler sees them, so they bend nothing. Predictions allow for more of them, 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -127,6 +127,9 @@ class Contaminated(Law):
             0, 1
         )
         return (1 - self.fences.chance) * self.usual.cdf(values) + self.fences.chance * wild
+
+    def shifted(self, shifts: Floats) -> Law:
+        return replace(self, usual=self.usual.shifted(shifts))
 
     @property
     def _angles(self) -> tuple[float, float]:

@@ -50,7 +50,8 @@ class Effort(NamedTuple):
     seed: int
     key: tuple[int, ...] = ()
     """Sets its seeds apart from those of the other fits of a run."""
-    most_bytes: int = MAX_DRAW_BYTES
+    work: float | None = None
+    """In a timed fit, about how much the time allows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +62,27 @@ class Task:
     key: tuple[int, ...] = ()
     weight: float = 1.0
     """Its part of a time budget."""
+    starts: Sequence[Any] = ()
+    """States for its first chains to go on from. They may have seen only a part of its data."""
+    keeps_states: bool = False
+
+
+class Run(NamedTuple):
+    """What a task gave, chain after chain. A run that was broken off or out of time may have nothing."""
+
+    draws: list[Draw]
+    states: list[Any]
 
 
 class Plan(NamedTuple):
-    """A fit as independent tasks, and the step that makes one result of their draws."""
+    """Independent tasks, and the step from their runs to a fit or to the next plan."""
 
     tasks: list[Task]
-    finish: Callable[[Sequence[list[Draw]]], Fit]
-    essential: int = 1
-    """How many of the first tasks are worth using after Ctrl-C. The rest would take time to learn from."""
-    sampling_share: float = 1.0
-    """How much of a time budget may go to the tasks, with the rest left for `finish`."""
+    finish: Callable[[Sequence[Run]], Fit | Plan]
+    salvage: Callable[[Sequence[Run]], Fit | None]
+    """After Ctrl-C: a fit of what there is, made at once."""
+    share: float = 1.0
+    """How much of the time that is left goes to these tasks."""
 
 
 @dataclass(frozen=True)

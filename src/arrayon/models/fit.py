@@ -23,6 +23,7 @@ BOOKKEEPING = ["chain", "iteration", "seconds"]
 """The traces that say where a draw was made, not what it is."""
 _BATCH_VALUES = 2_000_000
 """Numbers in one array of a law: 16 MB."""
+_FIBRE_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +98,15 @@ class Fit(Predictor):
     def combine(self, cells: Cells, means: Sequence[Floats]) -> Floats:
         """What `mean` would give if the parts' means were these. It uses nothing of a cell's own value."""
         return means[0]
+
+    def fibres(self, anchors: Cells, axis: int) -> Floats:
+        """How strong a link each anchor's cell would be with each entity of an axis, a row an anchor."""
+        size, found = self.data.shape[axis], []
+        for some in np.array_split(anchors, 1 + len(anchors) * size // _FIBRE_CELLS):
+            cells = some.repeat(size, axis=0)
+            cells[:, axis] = np.tile(np.arange(size), len(some))
+            found.append(self.family.link_strength(self.mean(cells))["mean"].reshape(len(some), size))
+        return np.concatenate(found)
 
     def contributions(self) -> pd.DataFrame | None:
         """What each member adds."""

@@ -1,6 +1,5 @@
 """A model with a prior and a sampler of its own. The chain loop, the answers and the file need no more."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
@@ -11,8 +10,8 @@ import numpy as np
 from arrayon.arrays import Cells, Floats, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.families.laws import Law
-from arrayon.models.budget import Schedule
-from arrayon.models.contract import Draw, Effort, Model, Plan, Structure, Task
+from arrayon.models.budget import Budget, Schedule
+from arrayon.models.contract import MAX_DRAW_BYTES, Draw, Effort, Model, Plan, Run, Structure, Task
 from arrayon.models.fit import SampledFit, batches
 from arrayon.models.newcomers import Blends, NewCells, find_donors
 
@@ -22,6 +21,10 @@ class Sampler[State](ABC):
 
     @abstractmethod
     def start(self, rng: Rng) -> State: ...
+
+    def adopt(self, state: State) -> State:
+        """A state from a chain on some of this data, without what it knew of single cells."""
+        return state
 
     @abstractmethod
     def advance(self, state: State, rng: Rng, warmed: float) -> State:
@@ -35,15 +38,13 @@ class Sampler[State](ABC):
 class SampledModel(Model):
     def plan(self, data: RelationalArray, effort: Effort) -> Plan:
         data = data.under_own(self.family)
-        return Plan([self.task(data, effort)], lambda draws: SampledFit(self, data, draws[0]))
+        schedule = self.schedule(sampled := data.for_sampling)._replace(**effort.counts)
+        task = Task(self, sampled, schedule.thinned(self.draw_bytes(sampled), MAX_DRAW_BYTES), effort.key)
 
-    def task(self, data: RelationalArray, effort: Effort, chains: float = 1.0, share: float = 1.0) -> Task:
-        """With a multiple of the default number of `chains`, and then a `share` of the whole effort."""
-        schedule = self.schedule(data := data.for_sampling)
-        schedule = schedule._replace(**{"chains": math.ceil(schedule.chains * chains), **effort.counts})
-        schedule = schedule._replace(chains=math.ceil(schedule.chains * share))
-        schedule = schedule.thinned(self.draw_bytes(data), int(effort.most_bytes * share))
-        return Task(self, data, schedule, effort.key, share)
+        def finish(runs: Sequence[Run]) -> SampledFit:
+            return SampledFit(self, data, runs[0].draws)
+
+        return Plan([task], finish, lambda runs: finish(runs) if runs[0].draws else None)
 
     def restore(self, data: RelationalArray, draws: Sequence[Draw], members: Sequence[Any]) -> SampledFit:
         return SampledFit(self, data, draws)
@@ -51,9 +52,15 @@ class SampledModel(Model):
     def prior_fit(self, data: RelationalArray, rng: Rng) -> SampledFit:
         return SampledFit(self, data, [self.prior_draw(data, rng)])
 
-    @abstractmethod
     def schedule(self, data: RelationalArray) -> Schedule:
         """The default amount of sampling. It never depends on the clock or the machine."""
+        return self.budget_for(data).schedule(self.iteration_work(data))
+
+    @abstractmethod
+    def budget_for(self, data: RelationalArray) -> Budget: ...
+
+    @abstractmethod
+    def iteration_work(self, data: RelationalArray) -> float: ...
 
     @abstractmethod
     def draw_bytes(self, data: RelationalArray) -> int:

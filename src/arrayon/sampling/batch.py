@@ -5,7 +5,7 @@ import threading
 import uuid
 from typing import Any
 
-from arrayon.models.contract import Task
+from arrayon.models.contract import Run, Task
 from arrayon.models.sampled import Sampler
 from arrayon.sampling.chain import Chain, new_chain
 from arrayon.sampling.checkpoint import Checkpoints
@@ -16,7 +16,7 @@ class Batch:
     def __init__(self, task: Task, seed: int, checkpoints: Checkpoints | None) -> None:
         self.task, self.name, self.deadline = task, uuid.uuid4().hex, math.inf
         self.chains = [
-            (checkpoints and checkpoints.read(task.key, number)) or new_chain(seed, task.key, number)
+            (checkpoints and checkpoints.read(task.key, number)) or new_chain(seed, task, number)
             for number in range(task.schedule.chains)
         ]
         self._checkpoints, self._lock = checkpoints, threading.Lock()
@@ -36,6 +36,10 @@ class Batch:
         checkpoints, key = self._checkpoints, self.task.key
         if checkpoints is not None and (stopping or chain.finished or checkpoints.is_due(key, chain)):
             checkpoints.write(key, chain)
+
+    def outcome(self) -> Run:
+        draws = [draw for chain in self.chains for draw in list(chain.draws)]
+        return Run(draws, [chain.state for chain in self.chains if chain.finished and chain.draws])
 
     def done(self) -> float:
         return sum(chain.position for chain in self.chains) / (

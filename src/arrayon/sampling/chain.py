@@ -1,12 +1,13 @@
 """One chain: the loop that every model runs, on a thread or on another machine."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from arrayon.models.contract import Draw
+from arrayon.models.contract import Draw, Task
 from arrayon.models.sampled import Sampler
 from arrayon.sampling.clock import Clock
 from arrayon.sampling.pace import Pace
@@ -26,11 +27,13 @@ class Chain:
     draws: list[Draw] = field(default_factory=list)
     n_drawn: int = 0
     """More than the draws, while a worker runs a chain whose earlier draws stayed at home."""
+    keeps_state: bool = False
 
 
-def new_chain(seed: int, key: tuple[int, ...], number: int) -> Chain:
-    generator = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(*key, number)))
-    return Chain(number, dict(generator.state))
+def new_chain(seed: int, task: Task, number: int) -> Chain:
+    generator = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(*task.key, number)))
+    state = copy.deepcopy(task.starts[number]) if number < len(task.starts) else None
+    return Chain(number, dict(generator.state), state, keeps_state=task.keeps_states)
 
 
 def run_chain(
@@ -40,8 +43,8 @@ def run_chain(
     rng = np.random.Generator(np.random.PCG64(0))
     rng.bit_generator.state = chain.generator
     began, earlier = clock.now(), chain.seconds
-    if chain.state is None:
-        chain.state = sampler.start(rng)
+    if chain.iterations == 0:
+        chain.state = sampler.start(rng) if chain.state is None else sampler.adopt(chain.state)
     pace, resumed_at, iterations = pace.after(clock.now() - began), chain.position, 0
     started = clock.now()
     while not chain.finished:
@@ -55,7 +58,7 @@ def run_chain(
             chain.n_drawn += 1
         chain.generator = dict(rng.bit_generator.state)
         if chain.position >= pace.length:
-            chain.finished, chain.state = True, None
+            chain.finished, chain.state = True, chain.state if chain.keeps_state else None
         if not go_on(chain):
             break
     return chain

@@ -39,7 +39,8 @@ class Pace:
         return min(self.length, resumed_at + max(by_share, spent / self.limit))
 
     def warmed(self, position: float) -> float:
-        return 1.0 if position >= self.schedule.warmup else position / self.schedule.warmup
+        warmup, warmed = self.schedule.warmup, self.schedule.warmed
+        return 1.0 if position >= warmup else warmed + (1 - warmed) * position / warmup
 
     def draws_due(self, position: float) -> float:
         return (position - self.schedule.warmup) // self.schedule.thin

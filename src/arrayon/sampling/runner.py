@@ -11,7 +11,7 @@ from typing import Any
 
 from arrayon.data.relational import RelationalArray
 from arrayon.models.budget import Schedule
-from arrayon.models.contract import Draw, Task
+from arrayon.models.contract import Draw, Run, Task
 from arrayon.models.sampled import SampledModel
 from arrayon.sampling import remote
 from arrayon.sampling.batch import Batch
@@ -42,10 +42,8 @@ class Runner:
     def workers(self) -> int:
         return self.jobs or remote.count_workers(self.executor) or os.process_cpu_count() or 1
 
-    def run(self, tasks: Sequence[Task], seconds: float | None = None) -> list[list[Draw]]:
-        """Each task's draws, chain after chain. An `interruption` may leave any without draws;
-        running out of time may leave any but the first.
-        """
+    def run(self, tasks: Sequence[Task], seconds: float | None = None) -> list[Run]:
+        """An `interruption` may leave any task without draws; running out of time, any but the first."""
         batches = [Batch(task, self.seed, self.checkpoints) for task in tasks]
         with running_clock() as clock, one_blas_thread(), closing(self._workers(clock)) as workers:
             dispatcher = _Dispatcher(self, batches, workers, clock, seconds)
@@ -55,7 +53,7 @@ class Runner:
                 self.interruption = interruption
             finally:
                 dispatcher.halt()
-        return [[draw for chain in batch.chains for draw in list(chain.draws)] for batch in batches]
+        return [batch.outcome() for batch in batches]
 
     def raise_if_interrupted(self) -> None:
         if self.interruption is not None:
@@ -70,7 +68,7 @@ def run_chains(
 ) -> list[Draw]:
     """One fit's draws, with nothing else asked for."""
     runner = Runner(seed, jobs)
-    draws = runner.run([Task(model, data, schedule)])[0]
+    draws = runner.run([Task(model, data, schedule)])[0].draws
     runner.raise_if_interrupted()
     return draws
 

@@ -1,71 +1,66 @@
-"""How far to trust each piece of evidence, from held-out predictions."""
+"""A shift for each cell from its features: a regression, and boosted trees on what that leaves."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
 from arrayon.arrays import Floats
+from arrayon.stacking.regression import Problem, regress
+from arrayon.stacking.trees import Forest, grow
 
-_FIRST_PENALTY, _PENALTY_STEPS = 3.0, 10
-_POOLING = 0.1
-"""How strongly each coefficient's penalty is drawn to the others', in observations."""
-_LEAST_SPREAD = 0.25
-"""Features are logs and indicators. One that hardly varies must not be blown up to look important."""
-_CHECK_FOLDS = 5
-_NEWTON_STEPS = 30
-
-
-def learn_coefficients(
-    features: Floats, offset: Floats, values: Floats, weights: Floats
-) -> tuple[Floats, Floats]:
-    """A logistic regression on top of `offset`: its coefficients, and its cross-validated logits.
-
-    The last coefficient is a constant. All are zero if the regression does not beat the offset alone.
-    """
-    curvature = weights * special.expit(offset) * special.expit(-offset) + weights * values
-    centre = np.average(features, axis=0, weights=curvature)
-    spread = np.sqrt(np.average((features - centre) ** 2, axis=0, weights=curvature)).clip(_LEAST_SPREAD)
-    design = np.column_stack([(features - centre) / spread, np.ones(len(features))])
-    fold, logits = np.arange(len(values)) % _CHECK_FOLDS, offset.copy()
-    for checked in range(_CHECK_FOLDS):
-        rows = fold != checked
-        logits[~rows] += design[~rows] @ _regress(design[rows], offset[rows], values[rows], weights[rows])
-    if _loss(logits, values, weights) >= _loss(offset, values, weights):
-        return np.zeros(design.shape[1]), offset
-    best = _regress(design, offset, values, weights)
-    return np.append(best[:-1] / spread, best[-1] - best[:-1] @ (centre / spread)), logits
+_LEAST_FOR_TREES = 300
+"""Cells of the rarer sort, or a third of all cells with numbers. On fewer, trees find only noise."""
+EVIDENCE_ALONE, SCREEN = -1, -2
+"""Roles in which the shift is a whole logit."""
 
 
-def _regress(design: Floats, offset: Floats, values: Floats, weights: Floats) -> Floats:
-    """Each coefficient learns its own ridge penalty (MacKay 1992), which switches useless features off."""
-    coefficients: Floats = np.zeros(design.shape[1])
-    penalties: Floats = np.full(design.shape[1], _FIRST_PENALTY)
-    for _ in range(_PENALTY_STEPS):
-        coefficients, hessian = _newton(design, offset, values, weights, penalties, coefficients)
-        determined = 1 - penalties * np.linalg.inv(hessian).diagonal()
-        typical = (coefficients @ coefficients + 1e-6) / (determined.sum() + 1e-6)
-        penalties = np.clip((determined + _POOLING) / (coefficients**2 + _POOLING * typical / 3), 0.05, 1e5)
-    return _newton(design, offset, values, weights, penalties, coefficients)[0]
+class Corrector(NamedTuple):
+    features: np.ndarray
+    coefficients: Floats
+    """One for each feature, and a constant."""
+    ranges: Floats
+    """A feature is cut off at those that it had then, for a straight line says nothing beyond them."""
+    forest: Forest = Forest()
+    """Its last feature is the regression's shift."""
+    strength: float = 1.0
+    constant: float = 0.0
+    role: int = 0
+    """The row of the family's `shift_basis` that it moves along, or one of the roles above."""
 
+    @classmethod
+    def learn(
+        cls, features: Mapping[str, Floats], problem: Problem, trees: int = 0, checked: bool = True
+    ) -> tuple[Self, Floats]:
+        """With the cells' shifts under the regression alone, which are cross-validated if `checked`."""
+        design = np.array([*features.values(), problem.offset], np.float32)
+        coefficients, shifts = regress(design[:-1], problem, checked)
+        ranges = np.column_stack([design[:-1].min(axis=1), design[:-1].max(axis=1)])
+        corrector, ones = cls(np.array(list(features), str), coefficients, ranges), int(problem.targets.sum())
+        enough = min(ones, len(shifts) - ones) if problem.binary else len(shifts) // 3
+        if trees == 0 or enough < _LEAST_FOR_TREES:
+            return corrector, shifts
+        design[-1], fitted = shifts, problem.offset + shifts
+        if not problem.binary:
+            return corrector._replace(
+                forest=grow(design, problem.targets - fitted, problem.weights, trees, False)
+            ), shifts
+        # Weighted by its surprise, a cell's odds are the true ones over the regression's (Fithian and Hastie 2014).
+        weights = problem.weights * np.abs(problem.targets - special.expit(fitted))
+        return corrector._replace(forest=grow(design, problem.targets, weights, trees, True)), shifts
 
-def _newton(
-    design: Floats, offset: Floats, values: Floats, weights: Floats, penalties: Floats, start: Floats
-) -> tuple[Floats, Floats]:
-    def objective(coefficients: Floats) -> float:
-        return _loss(offset + design @ coefficients, values, weights) + float(penalties @ coefficients**2) / 2
+    @property
+    def is_idle(self) -> bool:
+        return not (self.strength and (self.coefficients.any() or len(self.forest.leaves)))
 
-    coefficients, current = start, objective(start)
-    for _ in range(_NEWTON_STEPS):
-        chance = special.expit(offset + design @ coefficients)
-        gradient = design.T @ (weights * (chance - values)) + penalties * coefficients
-        hessian = (design.T * (weights * chance * (1 - chance))) @ design + np.diag(penalties)
-        step = np.linalg.solve(hessian, gradient)
-        if step @ gradient < 1e-2:
-            break
-        while (proposed := objective(coefficients - step)) > current:
-            step /= 2
-        coefficients, current = coefficients - step, proposed
-    return coefficients, hessian
-
-
-def _loss(logits: Floats, values: Floats, weights: Floats) -> float:
-    return float(weights @ (np.logaddexp(0, logits) - values * logits))
+    def shift(self, features: Mapping[str, Floats]) -> Floats:
+        design = np.empty((len(self.features) + 1, len(next(iter(features.values())))), np.float32)
+        shifts = np.full(design.shape[1], self.coefficients[-1])
+        for row, name, weight, ends in zip(
+            design, self.features, self.coefficients, self.ranges, strict=False
+        ):
+            # Not by a matrix product, whose rounding would depend on which other cells are asked for.
+            shifts += weight * np.clip(features[name], *ends, out=row)
+        design[-1] = shifts
+        return self.constant + self.strength * (shifts + self.forest.predict(design))

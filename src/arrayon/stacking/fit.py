@@ -1,9 +1,8 @@
-"""Predictions of a stack: its members' pooled, and for binary data corrected by local evidence."""
+"""Predictions of a stack: its members' pooled, and corrected by local evidence."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,25 +12,18 @@ from arrayon.arrays import Cells, Floats
 from arrayon.families import laws
 from arrayon.models.catalogue import name_of
 from arrayon.models.contract import Draw, Structure
-from arrayon.models.fit import Fit, SampledFit
-from arrayon.stacking.evidence.sources import Evidence
+from arrayon.models.fit import Fit, SampledFit, batches
+from arrayon.stacking.corrector import EVIDENCE_ALONE, SCREEN
+from arrayon.stacking.evidence.sources import Evidence, sources_of
+from arrayon.stacking.learned import Learned
+from arrayon.stacking.screen import Screen, screen_logits
 
 _POOLED_DRAWS = 400
 _BATCH_CELLS = 500_000
+"""Their features take 300 MB."""
 _LEAST_CHANCE = 1e-12
-
-
-class Learned(NamedTuple):
-    """What the inner fits taught."""
-
-    shares: Floats
-    losses: Floats
-    """On the inner held-out cells: each member's, then the pool's, then that of the corrected pool."""
-    features: np.ndarray = np.empty(0, str)
-    coefficients: Floats = np.empty(0)
-    """One for each feature, and a constant."""
-    ranges: Floats = np.empty((0, 2))
-    """A feature is cut off at those that it had then, for a straight line says nothing beyond them."""
+_NUDGE = 0.02
+"""The shift by which a law's derivatives are taken."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +33,22 @@ class StackFit(Fit):
 
     @property
     def draws(self) -> Sequence[Draw]:  # type: ignore[override]
-        return [self.learned._asdict()]
+        return self.learned.as_draws()
 
     @property
     def parts(self) -> list[tuple[float, SampledFit]]:
-        return list(zip(self.learned.shares.tolist(), self.members, strict=True))
+        return list(zip(self.learned.shares.tolist(), self.members, strict=False))
 
     def with_parts(self, change: Callable[[SampledFit], SampledFit]) -> StackFit:
         members = list(map(change, self.members))
-        return replace(self, data=members[0].data, members=members)
+        changed = replace(self, data=members[0].data, members=members)
+        if changed.data is self.data and self.learned.shifters:
+            vars(changed)["_evidence"] = self._evidence
+        return changed
 
     @cached_property
     def structure(self) -> Structure:
-        structures = [member.structure for member in self.members]
+        structures = [part.structure for _, part in self.parts]
         sorted_by = next(
             (structure for structure in structures if structure.boxes is not None), structures[0]
         )
@@ -62,60 +57,173 @@ class StackFit(Fit):
 
     def mean(self, cells: Cells) -> Floats:
         distinct, rows = self.data.distinct(cells)
-        return self.combine(distinct, [member.mean(distinct) for member in self.members])[rows]
+        runs = np.array_split(distinct, 1 + len(distinct) // _BATCH_CELLS)
+        return np.concatenate(list(map(self._screened_mean, runs)))[rows]
+
+    def fibres(self, anchors: Cells, axis: int) -> Floats:
+        if (regression := self.learned.in_role(SCREEN)) is None or axis not in self._screen.ends:
+            return super().fibres(anchors, axis)
+        found = np.empty((len(anchors), self.data.shape[axis]), np.float32)
+        layers, near = self._screen.demand.layers(anchors), np.empty(found.shape, bool)
+        for layer in np.unique(layers):
+            rows = np.flatnonzero(layers == layer)
+            for some in np.array_split(rows, min(len(rows), 1 + len(rows) * found.shape[1] // _BATCH_CELLS)):
+                features, linked = self._screen.along(anchors[some], axis)
+                logits = screen_logits(regression, features)
+                found[some], near[some] = (
+                    1 / (1 + np.exp(-logits)),
+                    linked | (logits > self.learned.threshold),
+                )
+        near[np.arange(len(anchors)), anchors[:, self._screen.ends[axis == self._screen.ends[0]]]] = True
+        rows, entities = np.nonzero(near)
+        cells = anchors[rows]
+        cells[:, axis] = entities
+        runs = np.array_split(self.data.canonical(cells), 1 + len(cells) // _BATCH_CELLS)
+        found[rows, entities] = np.concatenate(list(map(self._full_mean, runs)))
+        return found
 
     def combine(self, cells: Cells, means: Sequence[Floats]) -> Floats:
-        pooled, learned = self.pool(means), self.learned
-        if not learned.coefficients.any():
+        pooled = self.pool(means)
+        if not self.learned.shifters or not self.family.finite or not len(cells):
             return pooled
-        logits, (*coefficients, constant) = logit(pooled), learned.coefficients
-        for start in range(0, len(cells), _BATCH_CELLS):
-            rows = slice(start, start + _BATCH_CELLS)
-            features = self.features(cells[rows], [mean[rows] for mean in means])
-            terms = zip(learned.features, coefficients, learned.ranges, strict=True)
-            correction = sum(weight * np.clip(features[name], *ends) for name, weight, ends in terms)
-            logits[rows] += self._evidence.trust(cells[rows]) * (correction + constant)
-        return self._pin_means(cells, special.expit(logits).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
+        shifts = self._shifts(cells, means)
+        if self.family.is_link:
+            return self._pin_means(
+                cells, special.expit(logit(pooled) + shifts[0]).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+            )
+        return self._pin_means(cells, self.family.law_of(pooled).shifted(shifts).mean())
 
     def pool(self, means: Sequence[Floats]) -> Floats:
-        return np.tensordot(self.learned.shares, means, axes=1)
+        return np.asarray(sum(share * mean for share, mean in zip(self.learned.shares, means, strict=True)))
 
-    def features(self, cells: Cells, means: Sequence[Floats]) -> dict[str, Floats]:
-        pooled = self.pool(means)
-        opinions = {f"member {number}": logit(mean) - logit(pooled) for number, mean in enumerate(means)}
-        return {
-            "pool": logit(pooled),
-            **opinions,
-            **self._evidence.features(self.data.canonical(cells), pooled),
-        }
+    def pooled_mean(self, cells: Cells) -> Floats:
+        return self.pool(self._means(cells))
 
-    def contributions(self) -> pd.DataFrame:
-        """Each part's share of the pool, and its log-loss on cells that were hidden from it in training."""
-        learned, names = self.learned, [name_of(member.model) for member in self.members]
-        names = [*names, "pooled", "with local evidence"][: len(learned.losses)]
-        shares = [*learned.shares, np.nan, np.nan][: len(names)]
-        return pd.DataFrame({"part": names, "share": shares, "log_loss": learned.losses})
+    def pooled_law(self, cells: Cells) -> laws.Law:
+        return laws.Stacked([member.law(cells) for member in self._in_proportion])
 
     def law(self, cells: Cells) -> laws.Law:
-        pooled = laws.Stacked([member.law(cells) for member in self._in_proportion])
-        return self.family.law_of(_tilted(pooled.mean(), self.mean(cells))) if self.family.finite else pooled
+        pooled = self.pooled_law(cells)
+        if self.family.finite:
+            return self.family.law_of(_tilted(pooled.mean(), self.mean(cells)))
+        return (
+            pooled.shifted(self._shifts(cells, self._means(cells)))
+            if self.learned.shifters and len(cells)
+            else pooled
+        )
 
     @property
     def n_laws(self) -> int:
         return sum(member.n_laws for member in self._in_proportion)
 
+    def shifted_densities(self, cells: Cells, values: Floats, shifts: Floats) -> Floats:
+        """The pool's log density of the values, for each of several `(channels, cells)` arrays of shifts."""
+        found, basis = np.empty((len(shifts), len(cells))), self.family.shift_basis
+        for rows in batches(self.data, self.n_laws, cells):
+            some = cells[rows]
+            law = (
+                self.family.law_of(self.pooled_mean(some)[None])
+                if self.family.finite
+                else self.pooled_law(some)
+            )
+            for own, shift in zip(found, shifts, strict=True):
+                densities = law.shifted(basis.T @ shift[:, rows]).log_density(values[rows])
+                own[rows] = special.logsumexp(densities, axis=0) - np.log(len(densities))
+        return found
+
+    def derivatives(self, cells: Cells, values: Floats) -> tuple[Floats, Floats]:
+        """By channel and cell: the slope of that log density in the shift, and its curvature."""
+        steps = _NUDGE * np.eye(len(self.family.shift_basis))
+        shifts = np.concatenate([0 * steps[:1], steps, -steps])[..., None].repeat(len(cells), axis=2)
+        here, above, below = np.split(self.shifted_densities(cells, values, shifts), [1, 1 + len(steps)])
+        return (above - below) / (2 * _NUDGE), (2 * here - above - below) / _NUDGE**2
+
+    def residuals(self, cells: Cells, values: Floats) -> Floats:
+        return np.arcsinh(self.derivatives(cells, values)[0])
+
+    def features(self, cells: Cells, means: Sequence[Floats], evidence: Evidence) -> dict[str, Floats]:
+        pooled, advice = self.pool(means), [member.mean(cells) for member in self.members[len(means) :]]
+        level = self._level(pooled)
+        opinions = {
+            f"member {number}": self._level(mean) - level for number, mean in enumerate([*means, *advice])
+        }
+        return self.with_evidence_alone(
+            {"pool": level, **opinions, **evidence.features(self.data.canonical(cells), pooled)}
+        )
+
+    def with_evidence_alone(self, features: dict[str, Floats]) -> dict[str, Floats]:
+        if (alone := self.learned.in_role(EVIDENCE_ALONE)) is None:
+            return features
+        return features | {"evidence alone": alone.shift(features) - features["pool"]}
+
+    def shifts_of(self, features: dict[str, Floats]) -> Floats:
+        """By channel and cell."""
+        shifts = np.zeros((len(self.family.shift_basis), len(features["pool"])))
+        for corrector in self.learned.shifters:
+            shifts[corrector.role] += corrector.shift(features)
+        return shifts
+
+    def contributions(self) -> pd.DataFrame:
+        learned, count = self.learned, len(self.learned.shares)
+        names = [*(name_of(part.model) for _, part in self.parts), *learned.titles.tolist()]
+        losses = [*learned.losses[:count], *[np.nan] * len(learned.titles), *learned.losses[count:]]
+        columns = {
+            "part": [*names, "pooled", "with local evidence"][: len(losses)],
+            "share": learned.shares,
+            "log_loss": losses,
+            "gain": learned.gains,
+        }
+        return pd.DataFrame({name: pd.Series(column) for name, column in columns.items()})
+
+    def _screened_mean(self, cells: Cells) -> Floats:
+        if (regression := self.learned.in_role(SCREEN)) is None or not len(cells):
+            return self._full_mean(cells)
+        features, linked = self._screen.at(cells)
+        logits = screen_logits(regression, features)
+        mean, near = (
+            special.expit(logits.astype(float)),
+            linked | (logits > self.learned.threshold) | self.data.are_loops(cells),
+        )
+        mean[near] = self._full_mean(cells[near])
+        return mean
+
+    def _full_mean(self, cells: Cells) -> Floats:
+        means = self._means(cells)
+        if self.family.finite or not self.learned.shifters or not len(cells):
+            return self.combine(cells, means)
+        shifts = self._shifts(cells, means)
+        runs = batches(self.data, self.n_laws, cells)
+        return np.concatenate(
+            [self.pooled_law(cells[rows]).shifted(shifts[:, rows]).mean().mean(axis=0) for rows in runs]
+        )
+
+    def _means(self, cells: Cells) -> list[Floats]:
+        return [part.mean(cells) for _, part in self.parts]
+
+    def _shifts(self, cells: Cells, means: Sequence[Floats]) -> Floats:
+        """As `Law.shifted` takes them."""
+        shifts = self.shifts_of(self.features(cells, means, self._evidence))
+        return self.family.shift_basis.T @ (self._evidence.trust(cells) * shifts)
+
+    def _level(self, mean: Floats) -> Floats:
+        """One number for a mean."""
+        family = self.family
+        return logit(mean) if family.is_link else family.stabilised(family.link_strength(mean)["mean"])
+
     @cached_property
     def _in_proportion(self) -> list[SampledFit]:
         """The members, with as many draws each as their shares call for."""
-        total = min(_POOLED_DRAWS, 20 + 2 * sum(member.n_laws for member in self.members))
+        total = min(_POOLED_DRAWS, 20 + 2 * sum(part.n_laws for _, part in self.parts))
         return [member.resampled(count) for share, member in self.parts if (count := round(share * total))]
 
     @cached_property
     def _evidence(self) -> Evidence:
-        return Evidence(self.data, self._pooled_mean, self.learned.features)
+        names = {name for own in self.learned.correctors if own.role != SCREEN for name in own.features}
+        return Evidence(self.data, sources_of(names), self)
 
-    def _pooled_mean(self, cells: Cells) -> Floats:
-        return self.pool([member.mean(cells) for member in self.members])
+    @cached_property
+    def _screen(self) -> Screen:
+        return Screen(self.members)
 
 
 def _tilted(chances: Floats, mean: Floats) -> Floats:

@@ -1,112 +1,238 @@
-"""Fitting a stack: which inner fits it needs, and what it learns from them."""
+"""What a stack learns from its trials: the members' shares, and how evidence should correct their pool."""
 
-import math
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from arrayon.arrays import Floats
-from arrayon.data import splits
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
-from arrayon.families.crps import samples_of
-from arrayon.families.laws import Bernoulli
 from arrayon.models.contract import Model
 from arrayon.models.fit import SampledFit
-from arrayon.stacking.corrector import learn_coefficients
-from arrayon.stacking.fit import Learned, StackFit
-from arrayon.stacking.shares import shares_by_crps, shares_by_density
+from arrayon.stacking.corrector import EVIDENCE_ALONE, SCREEN, Corrector
+from arrayon.stacking.evidence.sources import Evidence, suited_sources
+from arrayon.stacking.fit import StackFit
+from arrayon.stacking.learned import Learned
+from arrayon.stacking.regression import Problem, newton
+from arrayon.stacking.screen import Screen, screen_logits
+from arrayon.stacking.trials import Trials, busyness, thinned
 
-type Trial = tuple[Split, list[SampledFit]]
+type Table = dict[str, Floats]
 
-_INNER_FOLDS = 10
-_MOST_INNER_FITS = 6
-_ENOUGH_MINORITY, _LEAST_MINORITY = 600, 20
-"""Cells of the rarer sort: enough for thirty coefficients, and the fewest worth learning from."""
-_MOST_SCORED_CELLS = 200_000
-_MOST_SAMPLED_CELLS = 10_000
-"""Of each inner split, for CRPS. They fix a share to within a few hundredths."""
-
-
-def inner_splits(data: RelationalArray, seed: int) -> list[Split]:
-    """Tenths of the training cells: as many as it takes to have enough to learn from, or none if hopeless."""
-    minority = min(data.n_nonzero, data.n_observed - data.n_nonzero * data.family.is_link)
-    if minority < _LEAST_MINORITY:
-        return []
-    count = min(_MOST_INNER_FITS, math.ceil(_ENOUGH_MINORITY * _INNER_FOLDS / minority))
-    # Not the seed itself, or these would be the folds of a cross-validation that was given the same one.
-    inner = splits.cross_validation(
-        data, _INNER_FOLDS, int(np.random.SeedSequence(seed).generate_state(1)[0])
-    )
-    return [_for_learning(split) for split in islice(inner, count)]
+_MOST_TREES = 200
+_CELLS_A_TREE = 250
+"""A short fit learns from few cells, and grows fewer trees too."""
+_ZEROS_A_LINK = 6
+_LEAST_ZEROS = 2000
+_FIRST_TRUST, _TRUST_SPREAD = 0.35, 0.25
+"""The prior on how far to move from the pool's logit to that of the evidence alone."""
+_STRENGTHS = (0.0, 0.7, 1.0, 1.4, 2.0)
+"""One Newton step on a law's log density is right in direction, and these are tried for its length."""
+_SCREEN_LOSS = 0.01
+"""The share of log-loss that a screen may cost."""
+_MOST_SHUFFLED = 20_000
 
 
-def stack(model: Model, members: Sequence[SampledFit], trials: Sequence[Trial]) -> StackFit:
-    """Combine members as their inner fits advise. Without any trial, they are pooled equally."""
-    data, count = members[0].data, len(members)
-    if not trials:
-        return StackFit(model, data, members, Learned(np.full(count, 1 / count), np.full(count + 1, np.nan)))
-    values, weights = (
-        np.concatenate([getattr(split, name) for split, _ in trials]) for name in ("values", "weights")
-    )
-    means = [
-        [fit.mean(split.cells) if data.family.finite else None for fit in fits] for split, fits in trials
-    ]
-    densities = np.hstack(
-        [
-            [fit.log_predictive(split.cells, split.values, mean) for fit, mean in zip(fits, own, strict=True)]
-            for (split, fits), own in zip(trials, means, strict=True)
-        ]
-    )
-    shares = _crps_shares(trials) if data.family.continuous else shares_by_density(densities.T, weights)
-    order = np.argsort(-shares, kind="stable")
-    scored = [*densities[order], special.logsumexp(densities.T, b=shares, axis=1)]
-    learned = Learned(shares[order], -np.average(scored, axis=1, weights=weights))
-    if data.family.is_link:
-        features = [
-            StackFit(model, split.train, [fits[k] for k in order], learned).features(
-                split.cells, list(np.array(own)[order])
-            )
-            for (split, fits), own in zip(trials, means, strict=True)
-        ]
-        learned = _corrected(learned, features, values, weights)
-    return StackFit(model, data, [members[k] for k in order], learned)
-
-
-def _crps_shares(trials: Sequence[Trial]) -> Floats:
-    rng, family = np.random.default_rng(0), trials[0][0].train.family
-    samples, values, weights = [], [], []
-    for split, fits in trials:
-        kept = slice(None, None, math.ceil(len(split.cells) / _MOST_SAMPLED_CELLS))
-        samples.append(
-            [np.hstack([samples_of(law, rng) for _, law in fit.laws(split.cells[kept])]) for fit in fits]
-        )
-        values.append(split.values[kept])
-        weights.append(np.asarray(split.weights)[kept])
-    seen = np.concatenate(values)
-    # On a scale where no few cells decide, and without the far tails, which only add noise.
-    by_member = family.stabilised(np.concatenate(samples, axis=2).clip(seen.min(), seen.max()))
-    return shares_by_crps(list(by_member), family.stabilised(seen), np.concatenate(weights))
-
-
-def _corrected(
-    learned: Learned, features: list[dict[str, Floats]], values: Floats, weights: Floats
+def learn(
+    model: Model,
+    trials: Trials,
+    advisers: Sequence[Sequence[SampledFit]],
+    spare: Iterable[Split],
+    data: RelationalArray,
+    cells: int,
 ) -> Learned:
-    names = [name for name in features[0] if all(name in trial for trial in features)]
-    design = np.column_stack([np.concatenate([trial[name] for trial in features]) for name in names])
-    coefficients, logits = learn_coefficients(design, design[:, names.index("pool")], values, weights)
-    loss = -np.average(Bernoulli(special.expit(logits)).log_density(values), weights=weights)
-    ranges = np.column_stack([design.min(axis=0), design.max(axis=0)])
-    return Learned(learned.shares, np.append(learned.losses, loss), np.array(names), coefficients, ranges)
+    """From members in the order of their shares. Evidence also learns from about so many `spare` cells."""
+    shares, densities, weights = trials.shares(), trials.log_densities, trials.weights
+    scored = [*densities, special.logsumexp(densities.T, b=shares, axis=1)]
+    losses = -np.average(scored, axis=1, weights=weights)
+    without = [shares * (np.arange(len(shares)) != place) for place in range(len(shares) * (len(shares) > 1))]
+    dropped = [
+        -np.average(special.logsumexp(densities.T, b=own / own.sum(), axis=1), weights=weights)
+        for own in without
+    ]
+    learned = Learned(shares, losses, gains=np.subtract(dropped or [np.nan], losses[-1]))
+    sources, trees = suited_sources(data), min(_MOST_TREES, cells // _CELLS_A_TREE)
+    if not sources:
+        return learned
+    if data.family.is_link and (alone := _evidence_alone(spare, sources, cells, trees)):
+        learned = learned._replace(correctors=(alone,))
+    lesson = _Lesson(model, learned, trials, advisers, sources)
+    return lesson.for_links(trees) if data.family.is_link else lesson.for_values(trees)
 
 
-def _for_learning(split: Split) -> Split:
-    if split.weights is not None:
-        # The inner fits saw nine tenths of the nonzeros, and so expect too few: weigh the zeros to match.
-        return split._replace(
-            weights=np.where(split.values == 0, split.weights / (1 - 1 / _INNER_FOLDS), split.weights)
+def _evidence_alone(spare: Iterable[Split], sources: list[type], cells: int, trees: int) -> Corrector | None:
+    """Evidence is cheap and members are dear, so it first learns by itself, on the tenths that they skip."""
+    tables, used, rng = [], [], np.random.default_rng(0)
+    for split in spare:
+        split = thinned(split, busyness(split), _enough_zeros(split), rng)[0]
+        tables.append(Evidence(split.train, sources).features(split.cells))
+        used.append(split)
+        if sum(len(own.cells) for own in used) >= cells:
+            break
+    values, weights = _joined(used)
+    if not 0 < values.sum() < len(values):
+        return None
+    base = float(special.logit(np.average(values, weights=weights)))
+    corrector = Corrector.learn(
+        _stacked(tables), Problem(np.full(len(values), base), values, weights), trees, checked=False
+    )[0]
+    return corrector._replace(constant=base, role=EVIDENCE_ALONE)
+
+
+class _Lesson:
+    """The features of the trials' cells, under the inner fits."""
+
+    def __init__(
+        self,
+        model: Model,
+        learned: Learned,
+        trials: Trials,
+        advisers: Sequence[Sequence[SampledFit]],
+        sources: list[type],
+    ) -> None:
+        self.learned, self.fits, self.splits, tables, rng = learned, [], [], [], np.random.default_rng(0)
+        for fold, split in enumerate(trials.splits):
+            members = [*(own[fold].fit for own in trials.verdicts), *(own[fold] for own in advisers)]
+            fit, means = (
+                StackFit(model, split.train, members, learned),
+                [own[fold].mean for own in trials.verdicts],
+            )
+            if fit.family.is_link:
+                split, rows = thinned(split, fit.pool(means), 2 * _enough_zeros(split), rng)
+                means = [mean[rows] for mean in means]
+            evidence = Evidence(split.train, sources, fit)
+            tables.append(fit.features(split.cells, means, evidence))
+            self.fits.append(fit)
+            self.splits.append(split)
+        self.features, (self.values, self.weights) = _stacked(tables), _joined(self.splits)
+        self.advice = {
+            f"member {len(means) + place}": own[0].model.name for place, own in enumerate(advisers)
+        }
+        self.titles = self.advice | evidence.titles
+
+    def for_links(self, trees: int) -> Learned:
+        pooled = Problem(self.features["pool"].astype(float), self.values, self.weights)
+        if not 0 < self.values.sum() < len(self.values):
+            return self.learned._replace(correctors=Learned._field_defaults["correctors"])
+        blend = self._blend(pooled)
+        blended = pooled._replace(offset=pooled.offset + blend.shift(self.features))
+        corrector, shifts = Corrector.learn(self.features, blended, trees)
+        learned = self._with([blend, corrector], (blended.loss(shifts) - pooled.loss()) / self.weights.sum())
+        rows = np.arange(len(shifts))[:: 1 + len(shifts) // _MOST_SHUFFLED]
+        some = pooled.at(rows)
+        losses = [
+            some.loss(own[0]) / self.weights.sum() * len(shifts) / len(rows)
+            for own in self._shuffled_shifts(learned, rows)
+        ]
+        learned = self._with_gains(learned, losses)
+        return (
+            self._screened(learned, blended.offset + shifts)
+            if Screen.can_use(self.fits[0].members)
+            else learned
         )
-    kept = slice(None, None, math.ceil(len(split.cells) / _MOST_SCORED_CELLS))
-    return Split(split.train, split.cells[kept], split.values[kept], np.ones(len(split.cells[kept])))
+
+    def for_values(self, trees: int) -> Learned:
+        parts = [
+            fit.derivatives(split.cells, split.values)
+            for fit, split in zip(self.fits, self.splits, strict=True)
+        ]
+        slopes, curvatures = (np.hstack(own) for own in zip(*parts, strict=True))
+        curvatures = np.maximum(curvatures, slopes**2 / 2) + 1e-9
+        problems = [
+            Problem(0 * own, slope / own, self.weights * own, binary=False)
+            for slope, own in zip(slopes, curvatures, strict=True)
+        ]
+        correctors, shifts = zip(
+            *(Corrector.learn(self.features, problem, trees) for problem in problems), strict=True
+        )
+        losses = self._losses(np.multiply.outer(_STRENGTHS, shifts))
+        strength = _STRENGTHS[int(losses.argmin())]
+        kept = [own._replace(strength=strength, role=channel) for channel, own in enumerate(correctors)]
+        learned = self._with(kept, losses.min() - losses[0])
+        return self._with_gains(
+            learned,
+            list(self._losses(np.array(list(self._shuffled_shifts(learned, np.arange(len(self.values))))))),
+        )
+
+    def _blend(self, problem: Problem) -> Corrector:
+        names = [name for name in ("evidence alone", *self.advice) if name in self.features]
+        design = np.array([*(self.features[name] for name in names), np.ones(len(self.values))])
+        first = np.array([_FIRST_TRUST * (name == "evidence alone") for name in [*names, ""]])
+        moved = problem._replace(offset=problem.offset + first @ design)
+        coefficients = first + newton(design, moved, np.full(len(design), _TRUST_SPREAD**-2), 0 * first)[0]
+        return Corrector(np.array(names, str), coefficients, np.tile([-np.inf, np.inf], (len(names), 1)))
+
+    def _with(self, correctors: list[Corrector], change: float) -> Learned:
+        losses, earlier = self.learned.losses, [own for own in self.learned.correctors if own.role < 0]
+        return self.learned._replace(
+            correctors=(*correctors, *earlier), losses=np.append(losses, losses[-1] + change)
+        )
+
+    def _shuffled_shifts(self, learned: Learned, rows: np.ndarray) -> Iterator[Floats]:
+        """As they are, and then with the features of each title taken from other cells."""
+        fit, others = replace(self.fits[0], learned=learned), np.random.default_rng(0).permutation(rows)
+        for title in [None, *dict.fromkeys(self.titles.values())]:
+            features = {
+                name: own[others if self.titles.get(name, "") == title else rows]
+                for name, own in self.features.items()
+            }
+            yield fit.shifts_of(fit.with_evidence_alone(features))
+
+    def _with_gains(self, learned: Learned, losses: Sequence[float]) -> Learned:
+        titles = np.array(list(dict.fromkeys(self.titles.values())), str)
+        return learned._replace(
+            titles=titles, gains=np.append(learned.gains, np.subtract(losses[1:], losses[0]))
+        )
+
+    def _losses(self, shifts: Floats) -> Floats:
+        """For each `(channels, cells)` array."""
+        parts = np.split(shifts, np.cumsum([len(split.cells) for split in self.splits[:-1]]), axis=2)
+        densities = [
+            fit.shifted_densities(split.cells, split.values, own)
+            for fit, split, own in zip(self.fits, self.splits, parts, strict=True)
+        ]
+        return -np.average(np.hstack(densities), axis=1, weights=self.weights)
+
+    def _screened(self, learned: Learned, logits: Floats) -> Learned:
+        """With the highest threshold that costs little, beside the full `logits`."""
+        tables, linked = zip(
+            *(Screen(fit.members).at(split.cells) for fit, split in zip(self.fits, self.splits, strict=True)),
+            strict=True,
+        )
+        features, base = _stacked(tables), float(special.logit(np.average(self.values, weights=self.weights)))
+        problem = Problem(np.full(len(logits), base), self.values, self.weights)
+        unlinked = ~np.concatenate(linked)
+        far = {name: own[unlinked] for name, own in features.items()}
+        regression = Corrector.learn(far, problem.at(unlinked), checked=False)[0]._replace(
+            constant=base, role=SCREEN
+        )
+        rough, most = screen_logits(regression, features), (1 + _SCREEN_LOSS) * problem.loss(logits - base)
+        thresholds = np.quantile(rough[unlinked], np.linspace(0.05, 0.95, 37))
+        cheap = [
+            own
+            for own in thresholds
+            if problem.loss(np.where(unlinked & (rough <= own), rough, logits) - base) <= most
+        ]
+        return (
+            learned._replace(correctors=(*learned.correctors, regression), threshold=float(max(cheap)))
+            if cheap
+            else learned
+        )
+
+
+def _enough_zeros(split: Split) -> int:
+    return max(_LEAST_ZEROS, _ZEROS_A_LINK * int(np.count_nonzero(split.values)))
+
+
+def _stacked(tables: Sequence[Table]) -> Table:
+    names = [name for name in tables[0] if all(name in table for table in tables)]
+    return {name: np.concatenate([table[name] for table in tables], dtype=np.float32) for name in names}
+
+
+def _joined(splits: Sequence[Split]) -> tuple[Floats, Floats]:
+    """The values and the weights."""
+    return np.concatenate([split.values for split in splits]), np.concatenate(
+        [np.asarray(split.weights) for split in splits]
+    )

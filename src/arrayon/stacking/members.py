@@ -1,55 +1,48 @@
-"""Which models `auto` fits. The choice depends on the data alone, never on the clock or the machine."""
-
-from typing import NamedTuple
+"""Which models enter `auto`'s race, and how much work it may spend. Neither depends on the clock."""
 
 from arrayon.data.relational import RelationalArray
-from arrayon.data.splits import is_large_and_sparse
 from arrayon.errors import UnsupportedError
 from arrayon.models import catalogue
-from arrayon.models.blocks.boxes.model import MANY_CELLS
 from arrayon.models.sampled import SampledModel
 
-_MOST_LATENT_CELLS = 4_000_000
-_MOST_GRAPH_CELLS = 400_000
-_MOST_POISSON_CELLS = 1_000_000
-_LEAST_POISSON_CELLS_EACH = 3
-"""With fewer listed cells for each entity, overlapping communities cost much and add next to nothing."""
+_ENTRANTS = ("irm-degrees", "pmf", "cubic", "rfm", "distance", "irm", "poisson")
+"""The likeliest to earn a share first."""
+_FOR_GRAPHS = ("rfm", "distance")
+"""They cost as much as `pmf` on any other array, and add nothing to it."""
+_WORK_A_CELL, _WORK_OF_A_SMALL_ARRAY = 2.5e6, 5e9
+_WORK_OF_ONE_ITEM, _GROWTH = 2e6, 0.75
+"""Larger data needs fewer iterations, so work grows as this power of the listed cells and entities."""
+_PILOTS_SHARE, _PILOT_SHARE = 0.4, 0.2
+"""Of the work: the most for all pilots, and for any one."""
+_LEAST_WORK = 6e8
 
 
-class Member(NamedTuple):
-    model: SampledModel
-    chains: float = 1.0
-    """The share of its default number of chains that it runs."""
+def default_work(data: RelationalArray) -> float:
+    items = len(data.cells) + sum(data.shape)
+    small = min(_WORK_A_CELL * data.n_observed, _WORK_OF_A_SMALL_ARRAY)
+    return max(small + _WORK_OF_ONE_ITEM * items**_GROWTH, _LEAST_WORK)
 
 
-def given_members(models: list[SampledModel], data: RelationalArray) -> list[Member]:
+def pilot_work(model: SampledModel, data: RelationalArray) -> float:
+    return model.budget_for(data).pilot * model.iteration_work(data)
+
+
+def given_members(models: list[SampledModel], data: RelationalArray) -> list[SampledModel]:
     for model in models:
         if (reason := catalogue.objection(model, data)) is not None:
             raise UnsupportedError(f"Its member {catalogue.name_of(model)} cannot take it. {reason}")
-    return list(map(Member, models))
+    return models
 
 
-def suited_members(data: RelationalArray) -> list[Member]:
-    wanted = [Member(catalogue.MODELS[name], effort) for name, effort in _wish_list(data).items()]
-    members = [member for member in wanted if catalogue.objection(member.model, data) is None]
-    if not members:
-        raise UnsupportedError(catalogue.objection(wanted[-1].model, data))
-    return members
-
-
-def _wish_list(data: RelationalArray) -> dict[str, float]:
-    """The first is the one that a timed fit runs even if there is time for no other."""
-    if data.ndim > 3 or is_large_and_sparse(data):
-        if data.family.poisson_link is None:
-            return {"cubic": 1, "irm": 1}
-        overlaps = _LEAST_POISSON_CELLS_EACH * max(data.shape) <= len(data.cells) <= _MOST_POISSON_CELLS
-        wishes = {"irm-degrees": 1.0} | ({"poisson": 1} if overlaps else {})
-        return wishes | ({"irm": 1} if not data.family.is_link or data.volume <= _MOST_LATENT_CELLS else {})
-    if data.volume > _MOST_LATENT_CELLS:
-        return {"cubic": 1, "irm": 1}
-    if data.ndim == 3 or data.shared is None:
-        # On many cells, one chain of pmf is nearly as good as several; the box model gains from each.
-        return {"cubic": 1, "pmf": 0.5} if data.n_observed > MANY_CELLS else {"cubic": 0.5, "pmf": 1}
-    if data.volume > _MOST_GRAPH_CELLS:
-        return {"irm-degrees": 1, "poisson": 1, "cubic": 0.5}
-    return {"rfm": 1, "distance": 1, "irm-degrees": 1, "cubic": 0.5}
+def entrants(data: RelationalArray, work: float) -> list[SampledModel]:
+    """Those that can take the data, and whose pilots the work can pay for. The first has blocks."""
+    is_graph = data.ndim == 2 and data.shared is not None
+    models = [catalogue.MODELS[name] for name in _ENTRANTS if is_graph or name not in _FOR_GRAPHS]
+    first = catalogue.MODELS["irm-degrees" if data.family.poisson_link else "irm"]
+    chosen, left = [first], _PILOTS_SHARE * work - pilot_work(first, data)
+    for model in models:
+        if model != first and catalogue.objection(model, data) is None:
+            if (cost := pilot_work(model, data)) <= min(left, _PILOT_SHARE * work):
+                chosen.append(model)
+                left -= cost
+    return chosen

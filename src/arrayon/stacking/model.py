@@ -10,25 +10,23 @@ from arrayon.errors import ArrayonError, check_choice
 from arrayon.families.table import FAMILIES
 from arrayon.models import catalogue
 from arrayon.models.contract import Draw, Effort, Model, Plan
-from arrayon.models.fit import Fit, SampledFit
+from arrayon.models.fit import Fit
 from arrayon.models.sampled import SampledModel
-from arrayon.stacking import learning
-from arrayon.stacking.fit import Learned, StackFit
-from arrayon.stacking.members import Member, given_members, suited_members
-from arrayon.threads import one_blas_thread
+from arrayon.stacking.fit import StackFit
+from arrayon.stacking.learned import Learned
+from arrayon.stacking.members import default_work, entrants, given_members
+from arrayon.stacking.race import Race
 
-_INNER_EFFORT = 0.5
-"""The inner fits run, between them, this share of a member's chains; but each at least one."""
-_SAMPLING_SHARE = 0.85
-"""Of a time budget. Learning from the inner fits takes the rest."""
+_SAMPLING_SHARE = 0.7
+"""Of the work that a time budget allows. Learning from the trials takes the rest."""
 
 
 @dataclass(frozen=True)
 class Stack(Model):
-    """Fit several models and combine them, for binary data also with the evidence of neighbouring cells.
+    """Fit several models and combine them, and correct them by the evidence of neighbouring cells.
 
     Args:
-        models: Models or their names. By default, those that suit the data's shape, kind and size.
+        models: Models or their names. By default, those that do best in a race.
     """
 
     models: Sequence[Model | str] | None = None
@@ -45,51 +43,25 @@ class Stack(Model):
         return "auto" if self == Stack() else super().name
 
     def check(self, data: RelationalArray) -> None:
-        self._members(data)
+        if self.models is not None:
+            self._members(data)
 
     def plan(self, data: RelationalArray, effort: Effort) -> Plan:
         data = data.under_own(self.family)
-        members, splits = (
-            self._members(data.for_sampling),
-            learning.inner_splits(data.for_sampling, effort.seed),
-        )
-        rounds = [(data, 1.0), *((split.train, _INNER_EFFORT / len(splits)) for split in splits)]
-        each = effort._replace(most_bytes=effort.most_bytes // len(members))
-        tasks = [
-            model.task(train, each._replace(key=(*effort.key, fold, place)), chains, share)
-            for fold, (train, share) in enumerate(rounds)
-            for place, (model, chains) in enumerate(members)
-        ]
-
-        def finish(draws: Sequence[list[Draw]]) -> Fit:
-            # A task has no draws if time ran out before its turn, or the user broke off.
-            whole, *inner = (
-                [
-                    SampledFit(member.model, train, draws[fold * len(members) + place])
-                    for place, member in enumerate(members)
-                    if draws[place]
-                ]
-                for fold, (train, _) in enumerate(rounds)
-            )
-            trials = [
-                trial for trial in zip(splits, inner, strict=True) if all(own.draws for own in trial[1])
-            ]
-            with one_blas_thread():
-                return learning.stack(self, whole, trials)
-
-        return Plan(tasks, finish, len(members), _SAMPLING_SHARE)
+        sampled, is_open = data.for_sampling, self.models is None
+        work = default_work(sampled) if effort.work is None else _SAMPLING_SHARE * effort.work
+        members = entrants(sampled, work) if is_open else self._members(sampled)
+        return Race(self, data, effort, members, work, is_open).start()
 
     def restore(self, data: RelationalArray, draws: Sequence[Draw], members: Sequence[Any]) -> Fit:
-        return StackFit(self, data, members, Learned(**draws[0]))
+        return StackFit(self, data, members, Learned.of_draws(draws))
 
     def prior_fit(self, data: RelationalArray, rng: Rng) -> Fit:
         raise ArrayonError("A stack has no prior of its own to draw from. Name one of its members.")
 
-    def _members(self, data: RelationalArray) -> list[Member]:
-        if self.models is None:
-            return suited_members(data)
-        models = [model for model in map(resolve, self.models) if isinstance(model, SampledModel)]
-        if len(models) < len(self.models):
+    def _members(self, data: RelationalArray) -> list[SampledModel]:
+        models = [model for model in map(resolve, self.models or ()) if isinstance(model, SampledModel)]
+        if len(models) < len(self.models or ()):
             raise ArrayonError("A stack cannot be a member of another stack.")
         if any(model.family not in (None, self.family) for model in models):
             raise ArrayonError("The members of a stack share its family, so give that to the stack.")

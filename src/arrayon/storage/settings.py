@@ -8,9 +8,11 @@ from arrayon.families.bounds import SoftClip
 from arrayon.families.table import KINDS
 from arrayon.families.wild import Fences
 from arrayon.stacking.model import NAMED
+from arrayon.stacking.softmax import SoftmaxFactorization
 
 _CLASSES: dict[str, type] = {
-    own.__name__: own for own in (*map(type, NAMED.values()), *KINDS.values(), Fences, SoftClip)
+    own.__name__: own
+    for own in (*map(type, NAMED.values()), *KINDS.values(), Fences, SoftClip, SoftmaxFactorization)
 }
 
 

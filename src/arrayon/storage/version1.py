@@ -32,6 +32,7 @@ def draw(old: Draw, family: Family) -> Draw:
         new["statistics"] = np.column_stack([old["statistics"], old["statistics"][:, family.classes - 1]])
     if "shares" in old:  # a stack's one draw had its names in one text
         new["features"] = np.array(old["features"].splitlines(), str)
+        new["coefficients"] = old["coefficients"] if len(old["coefficients"]) else np.zeros(1)
     return new
 
 

@@ -14,7 +14,7 @@ from arrayon.models.blocks.likelihood import BlockLikelihood
 from arrayon.models.blocks.model import BlockModel, record_blocks
 from arrayon.models.blocks.tails import Tails, redraw_tails
 from arrayon.models.blocks.tally import CellStatistics
-from arrayon.models.budget import Schedule
+from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure
 from arrayon.models.sampled import Sampler
 
@@ -29,8 +29,11 @@ class SingleBlock(BlockModel):
     def check(self, data: RelationalArray) -> None:
         """Any array will do."""
 
-    def schedule(self, data: RelationalArray) -> Schedule:
-        return Schedule(chains=1, warmup=300, draws=50, thin=4)
+    def budget_for(self, data: RelationalArray) -> Budget:
+        return Budget(5e8, chains=2, short=250, long=250)
+
+    def iteration_work(self, data: RelationalArray) -> float:
+        return 1e6
 
     def draw_bytes(self, data: RelationalArray) -> int:
         return 16 * BlockLikelihood(data.family).width

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from arrayon.arrays import Cells, Floats, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
 from arrayon.families.laws import Law
-from arrayon.models.budget import Schedule
+from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure, Surface, best_draw
 from arrayon.models.latent import growth, pictures
 from arrayon.models.latent.function import Function
@@ -32,18 +32,11 @@ _WORK_A_PARAMETER = 200
 _WORK_A_CALL = 4e6
 _WORK_A_PATH = 2.5e10
 _CHAINS_AT_ONCE = 2
-_MOST_DRAWS = 400
+_MULTIPLICATIONS_A_NANOSECOND = 25
+_PILOT = 24
+"""Iterations: enough for the climb from the start, and for a step size to settle."""
 _FEW_CELLS = 600
 """On fewer, a step is hardly quicker, but the data could not show what a full-length chain gains."""
-
-
-class Effort(NamedTuple):
-    """How long a default fit is: as many iterations as `work` pays for, within the bounds."""
-
-    work: float
-    chains: int
-    least: int = 100
-    most: int = 250
 
 
 class LatentModel(SampledModel):
@@ -54,7 +47,7 @@ class LatentModel(SampledModel):
     blends_entities: ClassVar[bool] = False
     """Whether a new entity is a blend of known ones, which suits normal vectors, and not a copy of one."""
     most_leapfrog: ClassVar[int] = 20
-    effort: ClassVar[Effort]
+    budget: ClassVar[Budget]
 
     @abstractmethod
     def function(self, layout: Layout) -> Function:
@@ -80,17 +73,14 @@ class LatentModel(SampledModel):
                 f"and the limit is {MAX_WORK / 1e9:.0f} billion."
             )
 
-    def schedule(self, data: RelationalArray) -> Schedule:
-        work, chains, least, most = self.effort
-        affordable = work / (self.work(data) * self.most_leapfrog)
-        chains = 2 * round(np.clip(affordable / most / 2, 1, chains // 2))
-        iterations = (
-            int(np.clip(affordable / chains, least, most)) * self.most_leapfrog // self.n_leapfrog(data)
-        )
-        iterations //= 2 if data.n_observed < _FEW_CELLS else 1
-        warmup = iterations // 3
-        thin = math.ceil((iterations - warmup) * chains / _MOST_DRAWS)
-        return Schedule(chains, warmup, (iterations - warmup) // thin, thin)
+    def budget_for(self, data: RelationalArray) -> Budget:
+        budget, shorter = self.budget, self.most_leapfrog / self.n_leapfrog(data)
+        factor = shorter / 2 if data.n_observed < _FEW_CELLS else shorter
+        short, long, least = (int(factor * length) for length in (budget.short, budget.long, budget.least))
+        return Budget(budget.work, budget.chains, short, long, least, int(shorter * _PILOT))
+
+    def iteration_work(self, data: RelationalArray) -> float:
+        return self.work(data) * self.n_leapfrog(data) / _MULTIPLICATIONS_A_NANOSECOND
 
     def draw_bytes(self, data: RelationalArray) -> int:
         layout = Layout.of(data)

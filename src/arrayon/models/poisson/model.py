@@ -9,7 +9,7 @@ from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
 from arrayon.families.laws import Law
-from arrayon.models.budget import Budget, Schedule
+from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure, best_draw
 from arrayon.models.intensities import law_of, link_of, mean_value
 from arrayon.models.newcomers import Blends
@@ -19,7 +19,7 @@ from arrayon.models.sampled import SampledModel
 
 MAX_DIM = 1000
 MAX_FACTORS = 100_000_000
-_BUDGET = Budget(25e9, chains=4, short=100, long=300)
+_BUDGET = Budget(25e9, chains=4, short=100, long=300, pilot=24)
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,11 @@ class PoissonFactorization(SampledModel):
         if needed > MAX_FACTORS:
             raise UnsupportedError(f"It would need {needed:,} factors; the limit is {MAX_FACTORS:,}.")
 
-    def schedule(self, data: RelationalArray) -> Schedule:
-        return _BUDGET.schedule(1.5 * _cost_per_component(data) * self._dim(data))
+    def budget_for(self, data: RelationalArray) -> Budget:
+        return _BUDGET
+
+    def iteration_work(self, data: RelationalArray) -> float:
+        return 2e6 + 1.5 * _cost_per_component(data) * self._dim(data)
 
     def draw_bytes(self, data: RelationalArray) -> int:
         return 4 * (sum(data.shape) + 2) * self._dim(data)

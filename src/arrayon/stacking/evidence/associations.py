@@ -3,7 +3,6 @@
 Seen from one of its ends, a link is a *trait* of that entity: a direction, a layer and the other end.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from arrayon.compiled import kernel
 from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.relational import RelationalArray
 from arrayon.data.splits import is_large_and_sparse
-from arrayon.stacking.evidence.source import Features, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source
 
 _DOUBT = 4
 """Added to a rule's support, so that a rule seen once is not sure."""
@@ -31,9 +30,9 @@ class _Lists(NamedTuple):
 
 
 class Associations(Source):
-    marker = "association"
+    title, marker = "associations", "association"
 
-    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
+    def __init__(self, data: RelationalArray, pool: Pool) -> None:
         self.shape, self.ends = data.shape, (ends := data.shared or (0, 1))
         ones = data.links[~data.are_loops(data.links)]  # a loop would be its own evidence
         keys = np.concatenate([self._keys(ones, side) for side in range(2)])

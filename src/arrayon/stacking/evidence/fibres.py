@@ -1,13 +1,11 @@
 """Along each axis: how many other ones, whether none, and if so how few places are left for one."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.relational import RelationalArray
-from arrayon.stacking.evidence.source import Features, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, has_pattern
 
 _FLOOR = 1e-4
 """Under a logarithm, a chance below this counts as none."""
@@ -16,45 +14,49 @@ _MOST_UNOBSERVED = 2_000_000
 
 
 class Fibres(Source):
-    marker = "ones along"
+    title, marker = "counts along the axes", "ones along"
 
-    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
-        self.ones = [
-            _FibreSums(data, axis, data.links, np.ones(len(data.links))) for axis in range(data.ndim)
-        ]
+    def __init__(self, data: RelationalArray, pool: Pool) -> None:
+        self.is_link = data.family.is_link
+        self.ones = [FibreSums(data, axis, data.links, np.ones(len(data.links))) for axis in range(data.ndim)]
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
-        return data.ndim > 2 or not data.undirected
+        return has_pattern(data) and (data.ndim > 2 or not data.undirected)
 
     def features(self, query: Query) -> Features:
         for axis, sums in enumerate(self.ones):
-            ones = sums.at(query.cells) - (query.values == 1)
+            ones = sums.at(query.cells) - query.linked
             yield f"ones along {axis}", np.log1p(ones / np.delete(query.seen, axis, axis=1).prod(axis=1))
             yield f"none along {axis}", (ones < 0.5) * 1.0
-            yield f"none along {axis}, times the pool", (ones < 0.5) * np.log(query.pooled + _FLOOR)
+            if query.pooled is not None and self.is_link:
+                yield f"none along {axis}, times the pool", (ones < 0.5) * np.log(query.pooled + _FLOOR)
 
 
 class Rivals(Fibres):
-    marker = "rivals"
+    marker, needs_pool = "rivals", True
 
-    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
+    def __init__(self, data: RelationalArray, pool: Pool) -> None:
         super().__init__(data, pool)
-        chances = pool(unobserved := data.unobserved_cells())
-        self.expected_ones = [_FibreSums(data, axis, unobserved, chances) for axis in range(data.ndim)]
+        chances = pool.pooled_mean(unobserved := data.unobserved_cells())
+        self.expected_ones = [FibreSums(data, axis, unobserved, chances) for axis in range(data.ndim)]
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
-        return data.ndim > 2 and 0 < data.n_possible - data.n_observed <= _MOST_UNOBSERVED
+        return (
+            data.family.is_link
+            and data.ndim > 2
+            and 0 < data.n_possible - data.n_observed <= _MOST_UNOBSERVED
+        )
 
     def features(self, query: Query) -> Features:
         for axis, expected in enumerate(self.expected_ones):
-            none = self.ones[axis].at(query.cells) - (query.values == 1) < 0.5
-            rivals = expected.at(query.cells) - np.isnan(query.values) * query.pooled
+            none = self.ones[axis].at(query.cells) - query.linked < 0.5
+            rivals = expected.at(query.cells) - np.isnan(query.values) * np.asarray(query.pooled)
             yield f"none along {axis}, times rivals", none * np.log(np.maximum(rivals, 0) + _FLOOR)
 
 
-class _FibreSums:
+class FibreSums:
     """Sums over the cells that differ from a given one only on one axis."""
 
     def __init__(self, data: RelationalArray, axis: int, cells: Cells, weights: Floats) -> None:

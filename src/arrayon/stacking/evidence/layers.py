@@ -1,24 +1,22 @@
 """How surely a pair's ones in other layers, in either direction, imply a one in this layer."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 
-from arrayon.arrays import Cells, Floats, Ints
+from arrayon.arrays import Cells, Ints
 from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.relational import RelationalArray
-from arrayon.stacking.evidence.source import Features, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, has_pattern
 
 _MOST_LAYERS = 2000
 """A table of every two layers then takes 64 MB."""
 
 
 class LayerRules(Source):
-    marker = "rule on the"
+    title, marker = "other layers", "rule on the"
 
-    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
-        ones, layers = data.links, _count_layers(data)
+    def __init__(self, data: RelationalArray, pool: Pool) -> None:
+        ones, layers = data.links, count_layers(data)
         self.data, self.layers = data, layers
         pairs, premises = self._pair(ones), self._layer(ones)
         if not data.undirected:
@@ -38,10 +36,10 @@ class LayerRules(Source):
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
-        return 1 < _count_layers(data) <= _MOST_LAYERS
+        return has_pattern(data) and 1 < count_layers(data) <= _MOST_LAYERS
 
     def features(self, query: Query) -> Features:
-        cells, is_one = query.cells, query.values == 1
+        cells, is_one = query.cells, query.linked
         held = self.holds[find_keys(self.keys, self._pair(cells))].tocoo()
         row, premise = held.coords
         layer, own = self._layer(cells)[row], is_one[row]
@@ -64,5 +62,5 @@ class LayerRules(Source):
         return keys_of(self.data.shape, cells, others)
 
 
-def _count_layers(data: RelationalArray) -> int:
+def count_layers(data: RelationalArray) -> int:
     return data.volume // data.shape[data.shared[0]] ** 2 if data.shared else 0

@@ -1,25 +1,22 @@
 """Degrees, shared neighbours and paths of three steps."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from arrayon.arrays import Cells, Floats
 from arrayon.data import network
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
-from arrayon.stacking.evidence.source import Features, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, has_pattern
 
 
 class Paths(Source):
-    marker = "degree sum"
+    title, marker = "short paths", "degree sum"
 
-    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None:
+    def __init__(self, data: RelationalArray, pool: Pool) -> None:
         self.network = Network(data)
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
-        return Network.exists(data)
+        return Network.exists(data) and has_pattern(data)
 
     def features(self, query: Query) -> Features:
         paths, seen = self.network.paths(query.cells), query.seen[:, self.network.axes]

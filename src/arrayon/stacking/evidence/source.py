@@ -1,32 +1,46 @@
 """What each source of evidence is given, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple, Protocol
 
-from arrayon.arrays import Cells, Floats
+import numpy as np
+
+from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data.relational import RelationalArray
 
 type Features = Iterator[tuple[str, Floats]]
+
+
+class Pool(Protocol):
+    """The members' predictions, before any correction."""
+
+    def pooled_mean(self, cells: Cells) -> Floats: ...
+
+    def residuals(self, cells: Cells, values: Floats) -> Floats: ...
 
 
 class Query(NamedTuple):
     cells: Cells
     """Canonical."""
     values: Floats
-    """Their own, which a source must take out of whatever it counts."""
-    pooled: Floats
-    """The members' chance of a one."""
+    linked: Bools
+    """Whether each is a link itself, which a source must take out of whatever it counts."""
     seen: Floats
     """How much of each entity is observed, beside the average. Counts are scaled up by it."""
+    pooled: Floats | None
+    """The members' mean, if there are members."""
 
 
 class Source(ABC):
+    title: ClassVar[str]
+    """Its row in a stack's contributions."""
     marker: ClassVar[str]
     """Part of the name of one of its features, by which a saved stack knows that it was used."""
+    needs_pool: ClassVar[bool] = False
 
     @abstractmethod
-    def __init__(self, data: RelationalArray, pool: Callable[[Cells], Floats]) -> None: ...
+    def __init__(self, data: RelationalArray, pool: Pool) -> None: ...
 
     @staticmethod
     @abstractmethod
@@ -34,3 +48,12 @@ class Source(ABC):
 
     @abstractmethod
     def features(self, query: Query) -> Features: ...
+
+
+def has_pattern(data: RelationalArray) -> bool:
+    """Whether it says something which cells are links."""
+    return data.family.is_link or 0 < 2 * len(data.links) < data.n_possible
+
+
+def log_above(values: Floats, floor: float) -> Floats:
+    return np.log(np.maximum(values, 0, dtype=np.float32) + np.float32(floor))

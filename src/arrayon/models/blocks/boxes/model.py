@@ -15,16 +15,18 @@ from arrayon.models.blocks.boxes.cover import locate, make_cover
 from arrayon.models.blocks.boxes.sampler import BoxSampler
 from arrayon.models.blocks.likelihood import BlockLikelihood
 from arrayon.models.blocks.model import BlockModel
-from arrayon.models.budget import Schedule
+from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure
 from arrayon.partitions.prior import PartitionPrior
 
 PartitionSampler = Literal["reversible-jump", "particle"]
 Start = Literal["data", "prior"]
 
-MANY_CELLS = 100_000
-_LARGE_ITEMS = 30_000
-_LARGE_VOLUME = 2_000_000
+# Chains keep the orders that they start near, so many short ones predict better than a few long ones.
+_BUDGET = Budget(45e9, chains=16, short=60, long=60, least=40, pilot=6)
+_ONE_PROCESS_BUDGET = Budget(45e9, chains=8, short=13, long=13, least=13, pilot=3)
+_MANY_CELLS = 100_000
+"""On more, a fully coupled process has so long a history that each sweep of it is slow."""
 
 
 class BoxModel(BlockModel):
@@ -47,13 +49,14 @@ class BoxModel(BlockModel):
         if data.ndim > 3:
             raise UnsupportedError(f"It takes 2 or 3 axes, and the data has {data.ndim}.")
 
-    def schedule(self, data: RelationalArray) -> Schedule:
-        # Chains keep the orders that they start near, so many short ones predict better than a few long ones.
-        if self.partitions(data.ndim).coupling == 1 and data.n_observed > MANY_CELLS:
-            return Schedule(chains=8, warmup=3, draws=10)
-        if len(data.cells) + sum(data.shape) > _LARGE_ITEMS and data.volume > _LARGE_VOLUME:
-            return Schedule(chains=4, warmup=20, draws=10, thin=2)
-        return Schedule(chains=8 if data.n_observed > MANY_CELLS else 16, warmup=20, draws=20, thin=2)
+    def budget_for(self, data: RelationalArray) -> Budget:
+        is_slow = self.partitions(data.ndim).coupling == 1 and data.n_observed > _MANY_CELLS
+        return _ONE_PROCESS_BUDGET if is_slow else _BUDGET
+
+    def iteration_work(self, data: RelationalArray) -> float:
+        # The blocks grow as about the root of the cells.
+        cells = len(data.cells) + len(data.unobserved)
+        return 1e6 + 3e5 * cells**0.5 + 200 * cells + 1.5e4 * sum(data.shape)
 
     def draw_bytes(self, data: RelationalArray) -> int:
         blocks = min(data.volume, 10 + len(data.cells) // 5, 5000)

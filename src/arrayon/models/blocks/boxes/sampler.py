@@ -1,7 +1,7 @@
 """A chain over a partition, the entities' coordinates and the hyperparameters."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -75,7 +75,10 @@ class BoxSampler(Sampler[BoxState]):
             for axis in self.axes
             if axis in self.tied or not self.dense
         }
-        self.profiles = [] if from_prior else seriation.profiles(data)
+
+    @cached_property
+    def profiles(self) -> list[Floats]:
+        return seriation.profiles(self.data)
 
     def start(self, rng: Rng) -> BoxState:
         state = self.draw_prior(rng)
@@ -87,6 +90,9 @@ class BoxSampler(Sampler[BoxState]):
             self._tie(state)
             self._grow_greedily(state, rng)
         return state
+
+    def adopt(self, state: BoxState) -> BoxState:
+        return replace(state, tails=Tails())
 
     def draw_prior(self, rng: Rng) -> BoxState:
         process = self.partitions.draw_process(rng)

@@ -14,15 +14,16 @@ from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_choice, check_flag, check_whole
 from arrayon.families.laws import Law
+from arrayon.models.blocks.clusters import workload
 from arrayon.models.blocks.clusters.emissions import DegreeBlocks, UniformBlocks, rate_posterior
 from arrayon.models.blocks.clusters.grid import GROUP, Clustering, Grid, SetAxes, set_axes
 from arrayon.models.blocks.clusters.priors import GroupPrior, initial_concentration
 from arrayon.models.blocks.clusters.sampler import ClusterSampler
 from arrayon.models.blocks.clusters.view import blocks_from
-from arrayon.models.blocks.clusters.workload import count_blocks, default_schedule, likely_blocks
+from arrayon.models.blocks.clusters.workload import count_blocks, likely_blocks
 from arrayon.models.blocks.likelihood import BlockLikelihood
 from arrayon.models.blocks.model import BlockModel, generator_for
-from arrayon.models.budget import Schedule
+from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure, best_draw
 from arrayon.models.intensities import law_of, link_of, mean_value
 
@@ -46,9 +47,12 @@ class ClusterModel(BlockModel):
         """The group of each entity of an axis, numbered from 0 afresh in every draw."""
         return _grid(data, draw).clusterings[_set_of(data, axis)].groups.astype(np.intp)
 
-    def schedule(self, data: RelationalArray) -> Schedule:
+    def budget_for(self, data: RelationalArray) -> Budget:
+        return workload.budget_for(data, self.group_prior(data).degrees)
+
+    def iteration_work(self, data: RelationalArray) -> float:
         prior = self.group_prior(data)
-        return default_schedule(data, prior.most, prior.degrees)
+        return workload.iteration_work(data, prior.most, prior.degrees)
 
     def draw_bytes(self, data: RelationalArray) -> int:
         statistics = likely_blocks(data, self.group_prior(data).most) * _width(data)
@@ -136,6 +140,32 @@ class InfiniteRelational(ClusterModel):
             )
         return law_of(data, intensities, np.array([draw["hyper"][-1] for draw in draws]))
 
+    def intensities(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
+        """With degrees: the cells' mean intensities."""
+        return sum(_intensities(draw, _grid(data, draw), cells) for draw in draws) / np.array(len(draws))
+
+    def intensities_along(
+        self, data: RelationalArray, draws: Sequence[Draw], anchors: Cells, axis: int
+    ) -> Floats:
+        """The same for the anchors' whole fibres, but for self-loops."""
+        total, index = np.zeros((len(anchors), data.shape[axis]), np.float32), _set_of(data, axis)
+        for draw in draws:
+            # One more entity of weight one in each group stands for all its members.
+            grid = _grid(data, draw)
+            groups, weights = grid.clusterings[index]
+            count, clusterings = grid.counts[index], list(grid.clusterings)
+            clusterings[index] = Clustering(
+                np.append(groups, np.arange(count, dtype=GROUP)), np.append(weights, np.ones(count))
+            )
+            cells = anchors.repeat(count, axis=0)
+            cells[:, axis] = len(groups) + np.arange(len(cells)) % count
+            by_group = (
+                _intensities(draw, Grid(grid.sets, clusterings), cells).astype(np.float32).reshape(-1, count)
+            )
+            by_entity = by_group.take(groups, axis=1)
+            total += np.multiply(by_entity, (weights / len(draws)).astype(np.float32), out=by_entity)
+        return total
+
 
 @dataclass(frozen=True)
 class LatentClass(ClusterModel):
@@ -163,6 +193,11 @@ class LatentClass(ClusterModel):
 
     def group_prior(self, data: RelationalArray) -> GroupPrior:
         return GroupPrior(initial_concentration(), float(self.classes), int(self.classes), False)
+
+
+def _intensities(draw: Draw, grid: Grid, cells: Cells) -> Floats:
+    blocks, weights = grid.place(cells)
+    return np.multiply(*rate_posterior(draw["hyper"], draw["statistics"]))[blocks] * weights
 
 
 def _width(data: RelationalArray) -> int:

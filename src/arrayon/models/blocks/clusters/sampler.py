@@ -55,6 +55,9 @@ class ClusterSampler(Sampler[State]):
         clusterings = [self._first_clustering(entities, rng) for entities in self.sets]
         return self._state(clusterings, [self.prior.concentration] * len(self.sets), self.emission.initial())
 
+    def adopt(self, state: State) -> State:
+        return replace(state, settings=self.emission.initial()._replace(hyper=state.settings.hyper))
+
     def draw_prior(self, rng: Rng) -> State:
         concentrations = [priors.draw_concentration(rng) for _ in self.sets]
         clusterings = [

@@ -13,15 +13,20 @@ import numpy as np
 from arrayon.arrays import Ints
 from arrayon.data.relational import RelationalArray
 from arrayon.models.blocks.clusters.grid import Grid, set_axes
-from arrayon.models.budget import Budget, Schedule
+from arrayon.models.budget import Budget
 
 _FIRST_GROUPS = 48
+"""The most that a chain starts with. Splits find any more."""
 _FEW_BLOCKS = 10_000
+"""So many cost a start little, however few the cells."""
 _SMALL_SET = 400
+"""Entities, each of which can have a collapsed update in every iteration."""
 _MOST_SCORES = 12_000_000
+"""Of blocks, in one iteration on small data: about a tenth of a second."""
+_WORK_A_CALL = 2e6
 _SMALL_DATA = Budget(14e9, chains=8, short=50, long=150)
-_LARGE_DATA = Budget(12e9, chains=4, short=100, long=600)
-_LARGE_DATA_WITH_DEGREES = _LARGE_DATA._replace(work=30e9, long=300)
+_LARGE_DATA = Budget(14e9, chains=4, short=100, long=600)
+_LARGE_DATA_WITH_DEGREES = _LARGE_DATA._replace(work=32e9, long=300)
 
 
 class Workload(NamedTuple):
@@ -60,14 +65,17 @@ def likely_blocks(data: RelationalArray, most: int) -> int:
     return count_blocks(data, [min(most, 100, 4 * math.isqrt(each.size)) for each in set_axes(data)])
 
 
-def default_schedule(data: RelationalArray, most: int, degrees: bool) -> Schedule:
+def budget_for(data: RelationalArray, degrees: bool) -> Budget:
+    return _SMALL_DATA if _is_small(data) else _LARGE_DATA_WITH_DEGREES if degrees else _LARGE_DATA
+
+
+def iteration_work(data: RelationalArray, most: int, degrees: bool) -> float:
     cells, blocks = len(data.cells) + len(data.unobserved), likely_blocks(data, most)
     entities = sum(each.size for each in set_axes(data))
-    if _is_small(data):
-        per_score = 10 if degrees else 6 if data.family.is_link else 15 + 5 * data.family.n_chances
-        return _SMALL_DATA.schedule(per_score * min(entities * blocks, _MOST_SCORES) + 60 * cells)
-    budget = _LARGE_DATA_WITH_DEGREES if degrees else _LARGE_DATA
-    return budget.schedule(200 * (cells + blocks) + 1000 * entities)
+    if not _is_small(data):
+        return _WORK_A_CALL + 200 * (cells + blocks) + 1500 * entities
+    per_score = 10 if degrees else 6 if data.family.is_link else 15 + 5 * data.family.n_chances
+    return _WORK_A_CALL + per_score * min(entities * blocks, _MOST_SCORES / 2) + 200 * cells
 
 
 def _is_small(data: RelationalArray) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from arrayon.arrays import Floats, Ints
 from arrayon.compiled import vector_kernel
 from arrayon.mcmc.whitened import Scale
+from arrayon.models.budget import Budget
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
-from arrayon.models.latent.model import Effort, LatentModel, check_dim
+from arrayon.models.latent.model import LatentModel, check_dim
 from arrayon.models.latent.support import Listed, Support, place
 from arrayon.models.latent.terms import Arrays, Vjp
 
@@ -31,7 +32,7 @@ class LatentDistance(LatentModel):
 
     needs_shared = True
     blends_entities = True
-    effort = Effort(work=2.5e11, chains=4, most=150)
+    budget = Budget(10e9, chains=4, short=150, long=150, least=100)
 
     def __post_init__(self) -> None:
         check_dim(self.dim)

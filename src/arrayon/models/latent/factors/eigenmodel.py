@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from arrayon.mcmc.whitened import Scale
+from arrayon.models.budget import Budget
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
-from arrayon.models.latent.model import Effort, LatentModel, check_dim
+from arrayon.models.latent.model import LatentModel, check_dim
 from arrayon.models.latent.terms import Arrays, Vjp
 
 
@@ -21,7 +22,7 @@ class Eigenmodel(LatentModel):
 
     needs_shared = True
     blends_entities = True
-    effort = Effort(work=2e11, chains=4, most=150)
+    budget = Budget(8e9, chains=4, short=150, long=150, least=100)
 
     def __post_init__(self) -> None:
         check_dim(self.dim)

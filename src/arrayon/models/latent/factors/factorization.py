@@ -7,11 +7,12 @@ import numpy as np
 
 from arrayon.arrays import Floats, Rng
 from arrayon.errors import check_whole
+from arrayon.models.budget import Budget
 from arrayon.models.latent.factors import population
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.loadings import load
-from arrayon.models.latent.model import MAX_DIM, Effort, LatentModel
+from arrayon.models.latent.model import MAX_DIM, LatentModel
 from arrayon.models.latent.terms import Arrays, Shapes, Vjp
 
 _MATRIX_RANK = 16
@@ -33,7 +34,7 @@ class Factorization(LatentModel):
     dim: int | None = None
 
     blends_entities = True
-    effort = Effort(work=1.2e12, chains=4)
+    budget = Budget(48e9, chains=4, short=250, long=250, least=100)
 
     def __post_init__(self) -> None:
         check_whole("dim", self.dim, 1, MAX_DIM, optional=True)

@@ -4,18 +4,19 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from arrayon.data.relational import RelationalArray
+from arrayon.models.budget import Budget
 from arrayon.models.latent.features.buffet import Buffet
 from arrayon.models.latent.features.function import Features
 from arrayon.models.latent.features.sampler import FeatureSampler
 from arrayon.models.latent.layout import Layout
-from arrayon.models.latent.model import Effort, LatentModel
+from arrayon.models.latent.model import LatentModel
 from arrayon.models.latent.target import Target
 from arrayon.models.latent.terms import Arrays
 
 
 class _FeatureModel(LatentModel):
     needs_shared = True
-    effort = Effort(work=4e11, chains=4, least=100, most=250)
+    budget = Budget(16e9, chains=4, short=250, long=250, least=100)
     most_leapfrog = 8
     buffet: ClassVar[Buffet]
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from arrayon.models.budget import Budget
 from arrayon.models.latent.gp.inducing import InducingFunction
 from arrayon.models.latent.layout import Layout
-from arrayon.models.latent.model import Effort, LatentModel, check_dim
+from arrayon.models.latent.model import LatentModel, check_dim
 from arrayon.models.latent.terms import Arrays, Vjp
 
 _INDUCING = 48
@@ -21,7 +22,7 @@ class GPLVM(LatentModel):
     dim: int = 3
 
     most_axes = 2
-    effort = Effort(work=3.5e11, chains=4, most=200)
+    budget = Budget(14e9, chains=4, short=200, long=200, least=100)
 
     def __post_init__(self) -> None:
         check_dim(self.dim)

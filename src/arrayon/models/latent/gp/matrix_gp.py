@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from arrayon.arrays import Floats
 from arrayon.mcmc.whitened import Scale
+from arrayon.models.budget import Budget
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.gp import kernel
 from arrayon.models.latent.layout import Layout
-from arrayon.models.latent.model import Effort, LatentModel, check_dim
+from arrayon.models.latent.model import LatentModel, check_dim
 from arrayon.models.latent.terms import Arrays, Shapes, Vjp
 
 _NUGGET = 0.1
@@ -28,7 +29,7 @@ class MatrixGP(LatentModel):
     dim: int = 3
 
     most_axes = 2
-    effort = Effort(work=4e11, chains=4, least=70)
+    budget = Budget(16e9, chains=4, short=250, long=250, least=70)
 
     def __post_init__(self) -> None:
         check_dim(self.dim)

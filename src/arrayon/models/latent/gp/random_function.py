@@ -7,14 +7,14 @@ import numpy as np
 from arrayon.arrays import Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_choice, check_whole
-from arrayon.models.budget import Schedule
+from arrayon.models.budget import Budget, Schedule
 from arrayon.models.contract import Draw, Surface
 from arrayon.models.latent.gp import kernel
 from arrayon.models.latent.gp.inducing import NUGGET
 from arrayon.models.latent.gp.slice_sampler import SliceSampler
 from arrayon.models.latent.gp.theta import Theta
 from arrayon.models.latent.layout import Layout
-from arrayon.models.latent.model import Effort, LatentModel, check_dim
+from arrayon.models.latent.model import LatentModel, check_dim
 from arrayon.models.latent.pictures import seriate
 from arrayon.models.latent.sampler import HamiltonianSampler
 from arrayon.models.latent.target import Target
@@ -41,7 +41,7 @@ class RandomFunction(LatentModel):
     inducing: int | None = None
 
     most_axes = 3
-    effort = Effort(work=4.5e11, chains=6, most=180)
+    budget = Budget(18e9, chains=6, short=180, long=180, least=100)
 
     def __post_init__(self) -> None:
         check_dim(self.dim)
