@@ -1,7 +1,8 @@
 """Predictions for labels that the fit never saw: the average over the entities that it did."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,40 @@ _DRAWS_A_STAND_IN = 8
 
 @dataclass(frozen=True, eq=False)
 class Population(Predictor):
-    """Answers for a fit, with known entities standing in for the unknown."""
+    """A fit's own answers for known labels, and those of stand-ins for the others."""
 
+    fit: Fit
+
+    def mean(self, cells: Cells) -> Floats:
+        return self.columns(cells, lambda own, some: {"mean": own.mean(some)})["mean"]
+
+    def law(self, cells: Cells) -> laws.Law:
+        return (self._stand_ins if (cells < 0).any() else self.fit).law(cells)
+
+    @property
+    def n_laws(self) -> int:
+        return self.fit.n_laws
+
+    def laws(self, cells: Cells) -> Iterator[tuple[Any, laws.Law]]:
+        new = (cells < 0).any(axis=1)
+        for own, places in ((self.fit, np.flatnonzero(~new)), (self._stand_ins, np.flatnonzero(new))):
+            yield from ((places[rows], law) for rows, law in own.laws(cells[places]) if len(places))
+
+    def columns(self, cells: Cells, ask: Callable[[Predictor, Cells], dict[str, Any]]) -> dict[str, Any]:
+        new = (cells < 0).any(axis=1)
+        known = ask(self.fit, cells[~new])
+        if not new.any():
+            return known
+        others, places = ask(self._stand_ins, cells[new]), new.argsort(kind="stable").argsort()
+        return {name: np.concatenate([known[name], others[name]])[places] for name in known}
+
+    @property
+    def _stand_ins(self) -> _StandIns:
+        return _StandIns(self.model, self.data, self.fit)
+
+
+@dataclass(frozen=True, eq=False)
+class _StandIns(Predictor):
     fit: Fit
 
     def mean(self, cells: Cells) -> Floats:

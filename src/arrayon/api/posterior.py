@@ -2,7 +2,7 @@
 
 from __future__ import annotations  # so that inspect.signature needs none of the slow imports
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -18,11 +18,14 @@ from arrayon.answers.tables import labelled_table, prediction_columns
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice, check_probability, check_whole
+from arrayon.evaluation import scores
+from arrayon.evaluation.ranking import ranking_scores
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models import catalogue
 from arrayon.models.contract import Draw, Model
-from arrayon.models.fit import Fit, Predictor
-from arrayon.reading.lookup import NamedCells, find_cells, find_values
+from arrayon.models.fit import Fit
+from arrayon.reading.arrow import as_pandas
+from arrayon.reading.lookup import NamedCells, find_cells, find_values, split_values
 from arrayon.storage import fit_file
 
 if TYPE_CHECKING:
@@ -79,7 +82,7 @@ class Posterior:
         With `unknown="prior"`, a label that the fit never saw gets the average over the known entities.
         """
         found = self._find(NamedCells(self.data, cells), unknown)
-        return self._answer(found, lambda fit, some: {"mean": fit.family.predicted(fit.mean(some))})["mean"]
+        return self.fit.family.predicted(self._population.mean(found))
 
     def predict_frame(self, cells: Any, level: float = 0.9, *, unknown: Unknown = "error") -> pd.DataFrame:
         """The cells' labels, status in training, mean, and central intervals that hold `level`.
@@ -91,13 +94,38 @@ class Posterior:
         named = NamedCells(self.data, cells)
         found = self._find(named, unknown)
         status = np.where((found < 0).any(axis=1), "unobserved", self.data.status(np.maximum(found, 0)))
-        columns = self._answer(found, lambda fit, some: prediction_columns(fit, some, level))
+        columns = self._population.columns(found, lambda fit, some: prediction_columns(fit, some, level))
         return labelled_table(self.data, named.labels, {"status": status, **columns})
 
     def log_predictive(self, cells: Any, values: Any) -> Floats:
         """The log probability, or log density, of a value in each cell."""
         found = find_cells(self.data, cells)
         return self.fit.log_predictive(found, find_values(self.data, found, values))
+
+    def score(self, test: Any, known: Any = None) -> pd.Series:
+        """How well the fit predicts your own test cells, which are a table or the path of one.
+
+        With a last column of values, the scores are those of `hold_out`. Without, the cells are true links,
+        and each end of each is ranked among all entities. Other links of the training data, of `test` and of
+        `known` are left out of that ranking. `unknown` counts the rows with a label that the fit never saw.
+        """
+        cells, values = split_values(self.data, self._table(test, None))
+        if len(found := (named := NamedCells(self.data, cells)).positions(self.data, "keep")) == 0:
+            raise ArrayonError("There are no test cells.")
+        if values is not None:
+            found = self._find(named, "prior")
+            figures = scores.score(self._population, found, find_values(self.data, found, values))
+        else:
+            others = find_cells(
+                self.data, [] if known is None else self._table(known, "none"), unknown="keep"
+            )
+            distinct = ~pd.MultiIndex.from_arrays(named.labels).duplicated()
+            figures = ranking_scores(
+                self.fit, found[distinct], others, pd.factorize(named.labels[0][distinct])[0]
+            )
+        return pd.Series(
+            figures | {"cells": len(found), "unknown": (found < 0).any(axis=1).sum()}, dtype=float
+        )
 
     def impute(self) -> Any:
         """The data as it came (an array, a matrix or a long table), with each unobserved cell's mean.
@@ -106,16 +134,27 @@ class Posterior:
         """
         return imputation.impute(self.fit)
 
-    def suggest(self, k: int = 20, where: Where = None, exclude: Any = None) -> pd.DataFrame:
+    def suggest(
+        self,
+        k: int = 20,
+        where: Where = None,
+        exclude: Any = None,
+        *,
+        per: int | str | None = None,
+        missing: float | None = None,
+    ) -> pd.DataFrame:
         """The likeliest links that the data lacks. `attrs["approximate"]` says if cells were left untried.
 
         Args:
             k: How many.
             where: For some axes, a label or a list of them, such as `{"head": "ann"}`.
             exclude: Cells that are known already.
+            per: An axis, for each of whose entities there are `k`.
+            missing: The share of true links that the data lacks. It adds each suggestion's `chance`.
         """
         check_whole("k", k, 1, MAX_LISTED)
-        return suggestions.suggest(self.fit, k, where, exclude)
+        check_probability("missing", missing, ends=False, optional=True)
+        return suggestions.suggest(self.fit, k, where, exclude, per, missing)
 
     def surprises(self, k: int = 20, where: Where = None) -> pd.DataFrame:
         """The observed cells that the rest of the data makes least likely, with what it would expect."""
@@ -198,6 +237,13 @@ class Posterior:
     def _name(self) -> str:
         return catalogue.name_of(self.model)
 
+    def _table(self, cells: Any, value: str | None) -> Any:
+        if not isinstance(cells, str | PathLike):
+            return as_pandas(cells)
+        from arrayon.reading.files import read_cells  # with every reader's library
+
+        return read_cells(cells, self.data, value=value)
+
     def _find(self, cells: NamedCells, unknown: Unknown) -> Cells:
         check_choice("unknown", unknown, ("error", "prior"))
         if unknown == "error":
@@ -208,17 +254,9 @@ class Posterior:
             found[(found[:, second] < 0) & (labels[first] != labels[second]), second] = OTHER_UNKNOWN
         return found
 
-    def _answer(self, cells: Cells, ask: Callable[[Predictor, Cells], dict[str, Any]]) -> dict[str, Any]:
-        """The fit answers for known labels, and the population for the others."""
-        new = (cells < 0).any(axis=1)
-        known = ask(self.fit, cells[~new])
-        if not new.any():
-            return known
-        others, places = (
-            ask(Population(self.model, self.data, self.fit), cells[new]),
-            new.argsort(kind="stable").argsort(),
-        )
-        return {name: np.concatenate([known[name], others[name]])[places] for name in known}
+    @property
+    def _population(self) -> Population:
+        return Population(self.model, self.data, self.fit)
 
 
 def load(path: str | PathLike[str]) -> Posterior:

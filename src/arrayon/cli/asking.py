@@ -9,7 +9,7 @@ from typer import Argument, Option
 import arrayon
 from arrayon import outputs
 from arrayon.cli.options import FitFile, Json, TableOptions, with_groups
-from arrayon.cli.output import note, show
+from arrayon.cli.output import note, show, show_json
 from arrayon.errors import ArrayonError
 
 if TYPE_CHECKING:
@@ -41,6 +41,27 @@ def predict(
     show(posterior.predict_frame(asked, level=level, unknown=unknown), json)  # type: ignore[arg-type]
 
 
+@with_groups
+def score(
+    fit: FitFile,
+    test: Annotated[str, Argument(metavar="TEST", help="A file of true links, or of cells with values.")],
+    known: Annotated[list[str] | None, Option(help="A file of other true links; may be repeated.")] = None,
+    value: Annotated[str | None, Option(help="The column of values, or none.")] = None,
+    json: Json = False,
+    *,
+    table: TableOptions,
+) -> None:
+    """Score the fit on your own test cells."""
+    import pandas as pd
+
+    from arrayon.reading.files import read_cells
+
+    posterior = _open(fit)
+    others = pd.concat([read_cells(path, posterior.data) for path in known]) if known else None
+    scores = posterior.score(read_cells(test, posterior.data, value=value, **asdict(table)), others)
+    show_json(scores.to_dict()) if json else show(scores.rename_axis("score").reset_index(name="value"))
+
+
 def impute(fit: FitFile, json: Json = False) -> None:
     """Write the data with its unobserved cells filled in."""
     from arrayon.answers import imputation
@@ -58,6 +79,8 @@ def suggest(
     k: Top = 20,
     where: Where = None,
     exclude: Annotated[list[str] | None, Option(help="A file of cells that are known already.")] = None,
+    per: Annotated[str | None, Option(help="An axis, for each of whose entities there are k.")] = None,
+    missing: Annotated[float | None, Option(help="The share of true links that the data lacks.")] = None,
     json: Json = False,
 ) -> None:
     """List the likeliest links that the data does not have."""
@@ -67,7 +90,9 @@ def suggest(
 
     posterior = _open(fit)
     known = pd.concat([read_cells(path, posterior.data) for path in exclude]) if exclude else None
-    suggestions = posterior.suggest(k, _conditions(where, posterior), known)
+    suggestions = posterior.suggest(
+        k, _conditions(where, posterior), known, per=per and _axis(per, posterior), missing=missing
+    )
     if suggestions.attrs["approximate"]:
         note("The array is too large to try every cell, so a few likely links may be missed.")
     show(suggestions, json)

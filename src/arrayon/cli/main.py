@@ -22,6 +22,7 @@ for command in (
     fitting.fit,
     fitting.compare,
     asking.predict,
+    asking.score,
     asking.impute,
     asking.suggest,
     asking.surprises,

@@ -187,6 +187,16 @@ class RelationalArray:
         """The two axes of an undirected pair, if there are any."""
         return self.shared if self.undirected and self.shared else ()
 
+    @property
+    def link_ends(self) -> tuple[int, int]:
+        """The axes of a link's two ends: those that share entities, or else the two longest."""
+        first, second = sorted(sorted(range(self.ndim), key=lambda axis: -self.shape[axis])[:2])
+        return self.shared or (first, second)
+
+    def both_ways(self, cells: Cells) -> Cells:
+        """The cells, and if the array is undirected their mirrors too."""
+        return np.concatenate([cells, self.mirrored(cells)]) if self.undirected else cells
+
     def are_loops(self, cells: Cells) -> Bools:
         if self.shared is None:
             return np.zeros(len(cells), bool)

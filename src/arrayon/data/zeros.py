@@ -33,7 +33,7 @@ def sample_zeros(data: RelationalArray, train: RelationalArray, count: int, rng:
 class _Mixture:
     def __init__(self, data: RelationalArray) -> None:
         self.data, self.links = data, data.links
-        self.ends = data.shared or (0, 1)
+        self.ends = data.link_ends
         self.others = [axis for axis in range(data.ndim) if axis not in self.ends]
         self.graph = Network(data) if data.shared else None
         self.steps = (1, 2) if self.graph is not None and len(self.graph.neighbours) else ()
@@ -41,9 +41,10 @@ class _Mixture:
     def draw(self, count: int, rng: Rng) -> Cells:
         layers = self._keys(self.links, self.others)
         by_layer, rows = np.argsort(layers, kind="stable"), rng.integers(len(layers), size=count)
-        span = (layers[by_layer].searchsorted(layers[rows], side) for side in ("left", "right"))
+        ordered = layers[by_layer]
+        low, high = ordered.searchsorted(layers[rows]), ordered.searchsorted(layers[rows], "right")
         crossed = self.links[rows]
-        crossed[:, self.ends[1]] = self.links[by_layer[rng.integers(*span)], self.ends[1]]
+        crossed[:, self.ends[1]] = self.links[by_layer[rng.integers(low, high)], self.ends[1]]
         parts = [rng.integers(self.data.shape, size=(count, self.data.ndim)), crossed]
         for step in self.steps:
             parts.append(self.links[rng.integers(len(layers), size=count)])

@@ -9,8 +9,9 @@ from arrayon.arrays import Cells, Floats
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
 from arrayon.families.crps import crps, samples_of
+from arrayon.families.laws import mixed
 from arrayon.models.blocks.single import SingleBlock
-from arrayon.models.fit import Fit, SampledFit
+from arrayon.models.fit import Fit, Predictor, SampledFit
 from arrayon.reading.lookup import find_cells
 from arrayon.sampling.runner import run_chains
 
@@ -39,7 +40,7 @@ def evaluate(fit: Fit, split: Split) -> HeldOut:
     return HeldOut(scores, base, split.cells, split.values, predicted, ranks, split.weights)
 
 
-def score(fit: Fit, cells: Cells, values: Floats, weights: Floats | None = None) -> dict[str, float]:
+def score(fit: Predictor, cells: Cells, values: Floats, weights: Floats | None = None) -> dict[str, float]:
     """Log-loss in nats, and the other scores that suit the kind of data."""
     return _assess(fit, cells, values, weights)[0]
 
@@ -65,27 +66,29 @@ def base_rate(train: RelationalArray) -> Fit:
 
 
 def _assess(
-    fit: Fit, cells: Cells, values: Floats, weights: Floats | None
+    fit: Predictor, cells: Cells, values: Floats, weights: Floats | None
 ) -> tuple[dict[str, float], Floats, Floats | None]:
     def average(terms: np.ndarray) -> float:
         return float(np.average(terms, weights=weights))
 
-    mean = fit.mean(cells)
-    log_density = fit.log_predictive(cells, values, mean)
+    mean, family, rng = fit.mean(cells), fit.family, np.random.default_rng(0)
+    log_density, errors, below = np.empty((3, len(cells)))
+    for rows, law in fit.predictive(cells, mean):
+        log_density[rows] = mixed(law.log_density(values[rows]))
+        if family.ordered:
+            errors[rows], below[rows] = (
+                crps(samples_of(law, rng), values[rows]),
+                law.cdf(values[rows]).mean(axis=0),
+            )
     scores, ranks = {"log_loss": -average(log_density)}, None
-    if fit.family.finite:
+    if family.finite:
         scores["perplexity"] = float(np.exp(scores["log_loss"]))
-    scores |= fit.family.scores(mean, values, weights)
-    if fit.family.ordered:
-        rng = np.random.default_rng(0)
-        parts = [crps(samples_of(law, rng), values[rows]) for rows, law in fit.predictive(cells, mean)]
-        scores["crps"] = average(np.concatenate(parts))
-        ranks = _ranks(fit, cells, values, log_density)
+    scores |= family.scores(mean, values, weights)
+    if family.ordered:
+        # A value that has mass of its own is placed at random within it.
+        ranks = below - np.exp(np.where(family.has_mass(values), log_density, -np.inf)) * rng.random(
+            len(values)
+        )
+        scores["crps"] = average(errors)
         scores |= {f"coverage_{n}": average(np.abs(ranks - 0.5) <= n / 200) for n in _COVERAGE_LEVELS}
-    return scores, fit.family.predicted(mean), ranks
-
-
-def _ranks(fit: Fit, cells: Cells, values: Floats, log_density: Floats) -> Floats:
-    """A value that has mass of its own is placed at random within it."""
-    mass = np.exp(np.where(fit.family.has_mass(values), log_density, -np.inf))
-    return fit.cdf(cells, values) - mass * np.random.default_rng(0).random(len(values))
+    return scores, family.predicted(mean), ranks

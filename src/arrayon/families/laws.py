@@ -77,6 +77,13 @@ class Categorical(Law):
         return replace(self, probabilities=tilted / tilted.sum(axis=-1, keepdims=True))
 
 
+def mixed(log_densities: Floats) -> Floats:
+    """The log density of the mixture over the draws."""
+    top = log_densities.max(axis=0).clip(-1e300)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(log_densities - top).mean(axis=0))
+
+
 def _log(chances: Floats) -> Floats:
     return np.log(np.maximum(chances, LEAST_PROBABILITY))
 

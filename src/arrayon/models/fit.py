@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.families.family import Family
-from arrayon.families.laws import Law, Pinned
+from arrayon.families.laws import Law, Pinned, mixed
 from arrayon.models.contract import Draw, Model, Structure
 
 if TYPE_CHECKING:
@@ -59,12 +58,9 @@ class Predictor(ABC):
         return iter([(slice(None), self.family.law_of((self.mean(cells) if mean is None else mean)[None]))])
 
     def log_predictive(self, cells: Cells, values: Floats, mean: Floats | None = None) -> Floats:
-        densities = (law.log_density(values[rows]) for rows, law in self.predictive(cells, mean))
-        return np.concatenate([special.logsumexp(part, axis=0) - np.log(len(part)) for part in densities])
-
-    def cdf(self, cells: Cells, values: Floats) -> Floats:
-        """The chance that a new value of each cell is at most the given one."""
-        return np.concatenate([law.cdf(values[rows]).mean(axis=0) for rows, law in self.predictive(cells)])
+        return np.concatenate(
+            [mixed(law.log_density(values[rows])) for rows, law in self.predictive(cells, mean)]
+        )
 
     def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
         """Each cell's mean, and the quantiles of what is predicted from it, a row a level."""

@@ -6,14 +6,12 @@ from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
-import pandas as pd
 
 from arrayon.arrays import Cells
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError, check_choice
 from arrayon.reading.arrow import as_pandas
-from arrayon.reading.labels import as_text
-from arrayon.reading.lookup import NamedCells, as_rows, axis_columns, find_values
+from arrayon.reading.lookup import NamedCells, find_values, split_values
 
 MAX_NEW_CELLS = 50_000_000
 
@@ -25,7 +23,9 @@ def add_entities(
     cells = as_pandas(cells)
     cells = list(cells) if isinstance(cells, Iterator) else cells
     if values is None:
-        cells, values = _split_values(data, cells)
+        cells, values = split_values(data, cells)
+    if values is None and not data.family.is_link:
+        raise ArrayonError(f"Cells of {data.kind} data need values: a last column, or values=.")
     asked = NamedCells(data, cells)
     named = asked.labels
     if len(named[0]) == 0:
@@ -54,24 +54,6 @@ def cells_of_new_entities(data: RelationalArray, grown: RelationalArray) -> Cell
         return grown.cells[(grown.cells >= data.shape).any(axis=1)]
     cells = _every_new_cell(data, grown)
     return cells[~np.isnan(grown.values_at(cells))]
-
-
-def _split_values(data: RelationalArray, cells: Any) -> tuple[Any, Any]:
-    if not isinstance(cells, pd.DataFrame):
-        rows = as_rows(cells)
-        rows = rows[None] if rows.shape == (data.ndim + 1,) and np.ndim(rows[0]) == 0 else rows
-        if rows.ndim == 2 and rows.shape[1] == data.ndim + 1:
-            return rows[:, :-1], rows[:, -1]
-        cells = rows
-    elif cells.shape[1] > data.ndim:
-        labelled = axis_columns(data, [as_text(name) for name in cells.columns])
-        others = [column for column in range(cells.shape[1]) if column not in labelled]
-        if len(others) > 1:
-            raise ArrayonError(f"The values could be in any of {list(cells.columns[others])}. Give values=.")
-        return cells, cells.iloc[:, others[0]].to_numpy()
-    if data.kind != "binary":
-        raise ArrayonError(f"Cells of {data.kind} data need values: a last column, or values=.")
-    return cells, None
 
 
 def _settle(data: RelationalArray, stored: np.ndarray, unlisted: Unlisted | None) -> Unlisted:

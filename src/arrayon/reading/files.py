@@ -124,13 +124,14 @@ def read_cells(
     header: bool | None = None,
     sheet: Column | None = None,
     encoding: str | None = None,
+    value: Column | None = "none",
 ) -> pd.DataFrame:
     """Cells of `data` from a text file, a workbook or Parquet: a column of text labels for each axis.
 
     Columns are those in `axes`, or else matched to the axes by name, or else by order; others are ignored.
-    Labels that `data` does not know are kept.
+    Labels that `data` does not know are kept. A last column holds `value`, or if that is None any other.
     """
-    options = Options(axes=axes, header=header, sheet=sheet, encoding=encoding)
+    options = Options(axes=axes, value=value, header=header, sheet=sheet, encoding=encoding)
     with _naming(path) as name:
         content = load_content(name)
         if content.suffix in _PARQUET:

@@ -59,6 +59,25 @@ def find_values(data: RelationalArray, positions: Cells, values: Any) -> Floats:
     return numbers
 
 
+def split_values(data: RelationalArray, cells: Any) -> tuple[Any, Any]:
+    """Cells, and the values in their one further column if they have one."""
+    if not isinstance(cells, pd.DataFrame):
+        rows = as_rows(cells)
+        rows = rows[None] if rows.shape == (data.ndim + 1,) and np.ndim(rows[0]) == 0 else rows
+        return (
+            (rows[:, :-1], rows[:, -1]) if rows.ndim == 2 and rows.shape[1] == data.ndim + 1 else (rows, None)
+        )
+    if cells.shape[1] <= data.ndim:
+        return cells, None
+    labelled = axis_columns(data, [as_text(name) for name in cells.columns])
+    others = [column for column in range(cells.shape[1]) if column not in labelled]
+    if len(others) > 1:
+        raise ArrayonError(
+            f"The values could be in any of {list(cells.columns[others])}. Say which, or leave out the others."
+        )
+    return cells, cells.iloc[:, others[0]].to_numpy()
+
+
 def axis_columns(data: RelationalArray, names: list[str]) -> list[int]:
     """The column of each axis: by name, whatever its case, and for the other axes in order."""
     if len(names) < data.ndim:

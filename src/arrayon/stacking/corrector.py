@@ -46,7 +46,7 @@ class Corrector(NamedTuple):
             return corrector._replace(
                 forest=grow(design, problem.targets - fitted, problem.weights, trees, False)
             ), shifts
-        # Weighted by its surprise, a cell's odds are the true ones over the regression's (Fithian and Hastie 2014).
+        # Weighted by surprise, the odds are the true ones over the regression's (Fithian and Hastie 2014).
         weights = problem.weights * np.abs(problem.targets - special.expit(fitted))
         return corrector._replace(forest=grow(design, problem.targets, weights, trees, True)), shifts
 

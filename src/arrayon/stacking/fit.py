@@ -127,8 +127,7 @@ class StackFit(Fit):
                 else self.pooled_law(some)
             )
             for own, shift in zip(found, shifts, strict=True):
-                densities = law.shifted(basis.T @ shift[:, rows]).log_density(values[rows])
-                own[rows] = special.logsumexp(densities, axis=0) - np.log(len(densities))
+                own[rows] = laws.mixed(law.shifted(basis.T @ shift[:, rows]).log_density(values[rows]))
         return found
 
     def derivatives(self, cells: Cells, values: Floats) -> tuple[Floats, Floats]:

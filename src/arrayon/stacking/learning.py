@@ -116,14 +116,14 @@ class _Lesson:
         pooled = Problem(self.features["pool"].astype(float), self.values, self.weights)
         if not 0 < self.values.sum() < len(self.values):
             return self.learned._replace(correctors=Learned._field_defaults["correctors"])
-        blend = self._blend(pooled)
+        blend, total = self._blend(pooled), float(self.weights.sum())
         blended = pooled._replace(offset=pooled.offset + blend.shift(self.features))
         corrector, shifts = Corrector.learn(self.features, blended, trees)
-        learned = self._with([blend, corrector], (blended.loss(shifts) - pooled.loss()) / self.weights.sum())
+        learned = self._with([blend, corrector], (blended.loss(shifts) - pooled.loss()) / total)
         rows = np.arange(len(shifts))[:: 1 + len(shifts) // _MOST_SHUFFLED]
         some = pooled.at(rows)
         losses = [
-            some.loss(own[0]) / self.weights.sum() * len(shifts) / len(rows)
+            some.loss(own[0]) / total * len(shifts) / len(rows)
             for own in self._shuffled_shifts(learned, rows)
         ]
         learned = self._with_gains(learned, losses)

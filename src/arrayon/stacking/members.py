@@ -41,8 +41,8 @@ def entrants(data: RelationalArray, work: float) -> list[SampledModel]:
     first = catalogue.MODELS["irm-degrees" if data.family.poisson_link else "irm"]
     chosen, left = [first], _PILOTS_SHARE * work - pilot_work(first, data)
     for model in models:
-        if model != first and catalogue.objection(model, data) is None:
-            if (cost := pilot_work(model, data)) <= min(left, _PILOT_SHARE * work):
-                chosen.append(model)
-                left -= cost
+        suits = model != first and catalogue.objection(model, data) is None
+        if suits and (cost := pilot_work(model, data)) <= min(left, _PILOT_SHARE * work):
+            chosen.append(model)
+            left -= cost
     return chosen

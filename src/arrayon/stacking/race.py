@@ -202,11 +202,11 @@ class Race:
             self.advisers = [own for own in self.advisers if len(own.fits) == folds]
         self.entrants = [own for own in self.entrants if len(own.fits) == folds]
         for entrant in self.entrants:
-            entrant.verdicts = list(map(Verdict.of, entrant.fits, self.splits))
+            entrant.verdicts = list(map(Verdict.of, entrant.fits, self.splits, strict=True))
         self._share_out()
 
     def _keep(self, places: list[int]) -> None:
-        """These entrants, and one with blocks for the pictures. A vast array needs the first for its screen."""
+        """These, and one with blocks for the pictures. A vast array needs the first for its screen."""
         with_blocks = [own for own in self.entrants if isinstance(own.model, BlockModel)]
         needed = (
             with_blocks[:1]

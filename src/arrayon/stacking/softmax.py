@@ -21,7 +21,6 @@ from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure
 from arrayon.models.newcomers import Blends
 from arrayon.models.sampled import SampledModel, Sampler
-from arrayon.stacking.evidence.demand import ends_of
 
 _MOST_RANK = 128
 """Complex numbers in a vector."""
@@ -136,7 +135,7 @@ class _Side:
 
 def _sides(data: RelationalArray, axes: Sequence[int] = (), shape: Any = None) -> list[_Side]:
     shape = data.shape if shape is None else shape.tolist()
-    return [_Side(data, axes or ends_of(data), side, shape) for side in range(2)]
+    return [_Side(data, axes or data.link_ends, side, shape) for side in range(2)]
 
 
 def _rank(data: RelationalArray) -> int:
@@ -175,7 +174,7 @@ class _Trainer(Sampler[_State]):
         return state
 
     def record(self, state: _State) -> Draw:
-        layout = {"ends": np.array(ends_of(self.data)), "shape": np.array(self.data.shape)}
+        layout = {"ends": np.array(self.data.link_ends), "shape": np.array(self.data.shape)}
         return {"vectors": state.vectors.copy(), **layout, "log_likelihood": state.log_likelihood}
 
     def _add_gradient(

@@ -52,7 +52,7 @@ def grow(design: Floats, targets: Floats, weights: Floats, most: int, binary: bo
 
 
 def _as_arrays(model: Any, count: int) -> Forest:
-    forest = Forest(*(np.zeros((count, empty.shape[1]), empty.dtype) for empty in Forest()))
+    forest = Forest._make(np.zeros((count, empty.shape[1]), empty.dtype) for empty in Forest())
     for tree, (predictor,) in enumerate(model._predictors[:count]):
         nodes, at = predictor.nodes, np.zeros(1, np.intp)
         for depth in range(_DEPTH):

@@ -7,7 +7,8 @@ from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.reading.labels import as_text, encode_labels, without_zero_fractions
 from arrayon.reading.lookup import axis_columns
-from arrayon.reading.options import Options, picks
+from arrayon.reading.options import Options, mention, pick, picks
+from arrayon.reading.questions import OpenQuestionError
 from arrayon.reading.tables.grid import Grid
 from arrayon.reading.tables.header import (
     header_question,
@@ -34,11 +35,8 @@ def cells_table(whole: Grid, data: RelationalArray, options: Options) -> pd.Data
 def label_columns(table: pd.DataFrame, data: RelationalArray, options: Options) -> pd.DataFrame:
     """The columns that name cells, in the order of the array's axes and under their names."""
     names = [as_text(name) for name in table.columns]
-    if options.axes is None:
-        columns = axis_columns(data, names)
-    else:
-        numbered = all(isinstance(name, int) for name in table.columns)
-        columns = picks(options.axes, [""] * len(names) if numbered else names)
+    headings = [""] * len(names) if all(isinstance(name, int) for name in table.columns) else names
+    columns = axis_columns(data, names) if options.axes is None else picks(options.axes, headings)
     if len(columns) != data.ndim:
         raise ArrayonError(f"axes gives {len(columns)} columns, but a cell needs {data.ndim} labels.")
     cells = {}
@@ -47,7 +45,14 @@ def label_columns(table: pd.DataFrame, data: RelationalArray, options: Options) 
         if (whole := without_zero_fractions(labels)) is not None:
             labels = labels.where(labels.isin(known) | ~whole.isin(known), whole)
         cells[axis] = labels[codes]
-    return pd.DataFrame(cells)
+    others = [column for column in range(len(names)) if column not in columns]
+    if options.value == "none" or not others:
+        return pd.DataFrame(cells)
+    if options.value is None and len(others) > 1:
+        choices = ({"value": mention(headings, column)} for column in others)
+        raise OpenQuestionError("Several columns could hold the values.", *choices, {"value": "none"})
+    values = table.iloc[:, others[0] if options.value is None else pick(options.value, headings, "column")]
+    return pd.DataFrame(cells | {"_".join(["value", *data.axes]): values.to_numpy()})
 
 
 def _has_header(grid: Grid, data: RelationalArray) -> bool:

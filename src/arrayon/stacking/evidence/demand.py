@@ -1,7 +1,7 @@
 """How many more links each end is likely to have in this layer, judged by others that have as many.
 
-If links were lost at random, an entity that shows `c` lacks in proportion to `(c + 1) N(c + 1) / N(c)`, where
-`N` counts the entities that show so many (Good 1953). That tells a relation with one answer from one with many.
+If links were lost at random, an entity that shows `c` lacks in proportion to `(c + 1) N(c + 1) / N(c)`,
+where `N` counts those that show so many (Good 1953). That tells a relation with one answer from the rest.
 """
 
 import numpy as np
@@ -22,9 +22,9 @@ class Demand(Source):
     title, marker = "counts along the axes", "demand at the"
 
     def __init__(self, data: RelationalArray, pool: Pool) -> None:
-        self.data, self.ends = data, ends_of(data)
+        self.data, self.ends = data, data.link_ends
         self.others = [axis for axis in range(data.ndim) if axis not in self.ends]
-        links = np.concatenate([data.links, data.mirrored(data.links)]) if data.undirected else data.links
+        links = data.both_ways(data.links)
         layers = data.volume // (data.shape[self.ends[0]] * data.shape[self.ends[1]])
         self.counts = [
             np.bincount(
@@ -39,7 +39,7 @@ class Demand(Source):
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
-        least = min(data.shape[end] for end in ends_of(data))
+        least = min(data.shape[end] for end in data.link_ends)
         return data.no_link == 0 and data.unlisted == "zero" and data.volume // least <= _MOST_COUNTS
 
     def features(self, query: Query) -> Features:
@@ -62,12 +62,6 @@ class Demand(Source):
         return log_above(
             self.rates[side][layers, counts.clip(0, _TABLED)] + counts - counts.clip(0, _TABLED), 0
         )
-
-
-def ends_of(data: RelationalArray) -> tuple[int, int]:
-    """The axes of a link's two ends: those that share entities, or else the two longest."""
-    first, second = sorted(sorted(range(data.ndim), key=lambda axis: -data.shape[axis])[:2])
-    return data.shared or (first, second)
 
 
 def _rates(counts: Ints) -> Floats:

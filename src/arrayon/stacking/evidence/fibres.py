@@ -28,7 +28,7 @@ class Fibres(Source):
         for axis, sums in enumerate(self.ones):
             ones = sums.at(query.cells) - query.linked
             yield f"ones along {axis}", np.log1p(ones / np.delete(query.seen, axis, axis=1).prod(axis=1))
-            yield f"none along {axis}", (ones < 0.5) * 1.0
+            yield f"none along {axis}", (ones < 0.5).astype(float)
             if query.pooled is not None and self.is_link:
                 yield f"none along {axis}, times the pool", (ones < 0.5) * np.log(query.pooled + _FLOOR)
 

@@ -76,7 +76,7 @@ def _busiest(data: RelationalArray, axis: int) -> tuple[Ints, Ints]:
 
 def _covered(data: RelationalArray, axis: int) -> float:
     chosen, degrees = _busiest(data, axis)
-    return float(degrees[chosen].sum() / max(degrees.sum(), 1))
+    return float(degrees[chosen].sum() / max(int(degrees.sum()), 1))
 
 
 class _Unfolding:

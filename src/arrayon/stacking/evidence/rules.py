@@ -50,23 +50,19 @@ class Rules(Source):
         types = [self._types(links, np.full(len(links), turned)) for turned in (False, True)]
         order = np.lexsort([others, owners])
         self.degrees = np.bincount(owners, minlength=size)
+        forth, back = (np.concatenate(own)[order].astype(np.int32) for own in (types, types[::-1]))
         self.graph = _Graph(
-            np.append(0, self.degrees.cumsum()),
-            *(
-                own[order].astype(np.int32)
-                for own in (others, np.concatenate(types), np.concatenate(types[::-1]))
-            ),
-            np.full(size, -1),
+            np.append(0, self.degrees.cumsum()), others[order], forth, back, np.full(size, -1)
         )
         onward = self.degrees * (self.degrees <= _MOST_ONWARD) if self.steps == 3 else self.degrees
         paths = onward @ onward if self.steps == 2 else onward[owners] @ onward[others]
-        stride = 1 + paths // max(_LEAST_PATHS, _PATHS_A_LINK * len(links))
+        stride = 1 + int(paths) // max(_LEAST_PATHS, _PATHS_A_LINK * len(links))
         self.hits = np.zeros((self.n_types**self.steps, self.n_types), np.float32)
         self.support = np.full(len(self.hits), _DOUBT)
         _count(self.graph, np.arange(0, size, stride), self.steps == 3, self.support, self.hits)
 
     @classmethod
-    def suits(cls, data: RelationalArray) -> bool:  # type: ignore[override]
+    def suits(cls, data: RelationalArray) -> bool:
         return (
             has_pattern(data)
             and _count_types(data) > 1
@@ -96,7 +92,7 @@ class LongRules(Rules):
     marker, steps = "rule of three", 3
 
     @classmethod
-    def suits(cls, data: RelationalArray) -> bool:  # type: ignore[override]
+    def suits(cls, data: RelationalArray) -> bool:
         return super().suits(data) and 2 * len(data.links) < _SPARSE_DEGREE * max(data.shape)
 
 
@@ -105,7 +101,7 @@ def _count_types(data: RelationalArray) -> int:
 
 
 @kernel
-def _mark(graph: _Graph, entity: int, on: bool) -> None:
+def _mark(graph: _Graph, entity: int, on: np.bool_) -> None:
     for at in range(graph.first[entity + 1] - 1, graph.first[entity] - 1, -1):
         graph.places[graph.others[at]] = at if on else -1
 

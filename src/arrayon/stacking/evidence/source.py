@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -55,5 +55,5 @@ def has_pattern(data: RelationalArray) -> bool:
     return data.family.is_link or 0 < 2 * len(data.links) < data.n_possible
 
 
-def log_above(values: Floats, floor: float) -> Floats:
+def log_above(values: Any, floor: float) -> Floats:
     return np.log(np.maximum(values, 0, dtype=np.float32) + np.float32(floor))

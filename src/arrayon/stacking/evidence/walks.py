@@ -106,8 +106,8 @@ class Walks(Source):
         keys = ends.astype(np.int64) * size + np.where(self.linked(ends), ends[::-1], _NONE) + 1
         distinct, rows = np.unique(keys, return_inverse=True)
         if len(distinct) * self.half * _FRONTIER > _MOST_KEPT:
-            meetings, around = zip(*map(self._measure, np.array_split(ends, 2, axis=1)), strict=True)
-            return np.hstack(meetings), np.hstack(around)
+            first, second = map(self._measure, np.array_split(ends, 2, axis=1))
+            return np.hstack([first[0], second[0]]), np.hstack([first[1], second[1]])
         walks, around = self._walk(distinct // size, distinct % size - 1, self.half)
         meetings = np.zeros((ends.shape[1], 2 * self.half - 1), np.float32)
         marks = np.zeros((len(self.degrees), self.half), np.float32)
