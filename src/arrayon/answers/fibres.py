@@ -27,6 +27,11 @@ def in_fibres(data: RelationalArray, anchors: Cells, cells: Cells, axis: int) ->
     return np.flatnonzero(rows < len(anchors)), rows[rows < len(anchors)]
 
 
+def leave_out(data: RelationalArray, anchors: Cells, strengths: Floats, cells: Cells, axis: int) -> None:
+    places, rows = in_fibres(data, anchors, cells := data.both_ways(cells), axis)
+    strengths[rows, cells[places, axis]] = -np.inf
+
+
 def _keys(data: RelationalArray, cells: Cells, axis: int) -> Ints:
     """Layers first, so that a run has few of them."""
     others = sorted(set(range(data.ndim)) - {axis}, key=lambda other: other in data.link_ends)

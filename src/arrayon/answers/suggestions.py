@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from arrayon.answers.candidates import search_cells
-from arrayon.answers.fibres import by_fibre, in_fibres
+from arrayon.answers.fibres import by_fibre, leave_out
 from arrayon.answers.selection import Region, Where, best_cells, cell_keys, top_rows
 from arrayon.answers.tables import cell_table
 from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data import network
 from arrayon.data.network import Network
-from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.fit import Fit
 from arrayon.reading.lookup import find_cells
@@ -60,7 +59,7 @@ def _best(fit: Fit, region: Region, known: Cells, k: int, approximate: bool) -> 
     data, excluded, count = fit.data, cell_keys(fit.data, known), 2 * k + _SPARE_FINALISTS
 
     def are_open(cells: Cells) -> Bools:
-        return _lack_a_link(data, cells) & ~data.are_loops(cells) & ~np.isin(cell_keys(data, cells), excluded)
+        return ~data.are_links(cells) & ~data.are_loops(cells) & ~np.isin(cell_keys(data, cells), excluded)
 
     chunks: Iterable[Cells] = (cells[are_open(cells)] for cells in region.chunks())
     if approximate:
@@ -78,20 +77,15 @@ def _best_for_each(fit: Fit, region: Region, known: Cells, k: int, per: int) -> 
     data = fit.data
     if region.volume > MAX_RANKED_CELLS:
         raise ArrayonError(
-            f"That would rank {region.volume:,} cells; the limit is {MAX_RANKED_CELLS:,}. Narrow it with where."
+            f"That would rank {region.volume:,} cells; the limit is {MAX_RANKED_CELLS:,}. "
+            "Narrow it with where."
         )
     axis = next(end for end in data.link_ends[::-1] if end != per)
     members = [own[: 1 if other == axis else None] for other, own in enumerate(region.members)]
     starts = np.stack(np.meshgrid(*members, indexing="ij"), axis=-1).reshape(-1, data.ndim).astype(np.int32)
-    closed, wanted, found, values = (
-        data.both_ways(np.concatenate([data.links, known])),
-        region.members[axis],
-        [],
-        [],
-    )
+    wanted, found, values = region.members[axis], [], []
     for anchors, strengths in by_fibre(fit, starts, axis):
-        places, rows = in_fibres(data, anchors, closed, axis)
-        strengths[rows, closed[places, axis]] = -np.inf
+        leave_out(data, anchors, strengths, known, axis)
         if len(ends := data.ends_of(axis)) > 1:
             strengths[np.arange(len(anchors)), anchors[:, sum(ends) - axis]] = -np.inf
         strengths = strengths[:, wanted]
@@ -108,11 +102,6 @@ def _best_for_each(fit: Fit, region: Region, known: Cells, k: int, per: int) -> 
     return cells[np.arange(len(cells)) - cells[:, per].searchsorted(cells[:, per]) < k]
 
 
-def _lack_a_link(data: RelationalArray, cells: Cells) -> Bools:
-    values = data.values_at(cells)
-    return np.isnan(values) | (values == data.no_link)
-
-
 def _scorer(fit: Fit) -> Callable[[Cells], Floats]:
     """The mean decides. The cells of a block tie in that, and then busier entities come first."""
     data = fit.data
@@ -121,6 +110,6 @@ def _scorer(fit: Fit) -> Callable[[Cells], Floats]:
 
     def score(cells: Cells) -> Floats:
         busy = sum(own[cells[:, axis]] for axis, own in enumerate(degrees))
-        return np.array([busy, fit.family.link_strength(fit.mean(cells))["mean"]])
+        return np.array([busy, fit.strengths(cells)])
 
     return score

@@ -233,6 +233,10 @@ class RelationalArray:
         values[rows >= 0] = self.values[rows[rows >= 0]]
         return values
 
+    def are_links(self, cells: Cells) -> Bools:
+        values = self.values_at(cells)
+        return ~np.isnan(values) & (values != self.no_link)
+
     def status(self, cells: Cells) -> np.ndarray:
         """For each cell: "observed", "absent" (an unlisted zero) or "unobserved"."""
         given = self.zeros_given | (self._find(self.canonical(cells), self.cells) >= 0)

@@ -1,10 +1,9 @@
 """Where true links stand among all the candidates for each of their ends."""
 
-from collections.abc import Iterator
-
 import numpy as np
+import pandas as pd
 
-from arrayon.answers.fibres import by_fibre, in_fibres
+from arrayon.answers.fibres import by_fibre, in_fibres, leave_out
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.models.fit import Fit
 
@@ -15,60 +14,42 @@ _LIST_LENGTH = 10
 def ranking_scores(fit: Fit, test: Cells, known: Cells, rows: Ints) -> dict[str, float]:
     """A label that the fit never saw is at -1. `rows` numbers the test links' first labels, known or not."""
     data, usable = fit.data, (test >= 0).all(axis=1)
-    earlier = np.concatenate([data.links, known[(known >= 0).all(axis=1)]])
-    ranks = np.empty((2, len(test)))
+    others, ranks = np.concatenate([known[(known >= 0).all(axis=1)], test[usable]]), np.empty((2, len(test)))
     for own, axis in zip(ranks, data.link_ends, strict=True):
         own[:] = (data.shape[axis] + 1) / 2  # a guess, for links that cannot be ranked
-        own[usable] = _filtered_ranks(fit, test[usable], np.concatenate([earlier, test[usable]]), axis)
-    scores = {
-        "mrr": float(np.mean(1 / ranks)),
-        **{f"hits_at_{k}": float(np.mean(ranks <= k)) for k in _HITS_AT},
-    }
+        own[usable] = _filtered_ranks(fit, test[usable], others, axis)
+    scores = {"mrr": float(np.mean(1 / ranks))}
+    scores |= {f"hits_at_{k}": float(np.mean(ranks <= k)) for k in _HITS_AT}
     if data.ndim == 2 and data.shared is None:
-        scores |= _list_scores(fit, test, earlier, rows)
+        scores |= _list_scores(np.where(usable, ranks[1], np.inf), rows)
     return scores
 
 
 def _filtered_ranks(fit: Fit, links: Cells, left_out: Cells, axis: int) -> Floats:
     """A tie counts half."""
     ranks = np.empty(len(links))
-    for places, fibres, targets in _with_rivals_only(fit, links, left_out, axis):
-        for place, fibre, target in zip(places, fibres, targets, strict=True):
-            ranks[place] = 1 + (np.count_nonzero(fibre > target) + np.count_nonzero(fibre >= target)) / 2
-    return ranks
-
-
-def _with_rivals_only(
-    fit: Fit, links: Cells, left_out: Cells, axis: int
-) -> Iterator[tuple[Ints, list[Floats], Floats]]:
     for anchors, strengths in by_fibre(fit, links, axis):
         places, rows = in_fibres(fit.data, anchors, links, axis)
         targets = strengths[rows, links[places, axis]]
-        _leave_out(fit, anchors, strengths, left_out, axis)
-        yield places, [strengths[row] for row in rows], targets
+        if (trained := np.isneginf(targets)).any():
+            targets[trained] = fit.strengths(links[places[trained]])
+        leave_out(fit.data, anchors, strengths, left_out, axis)
+        for place, row, target in zip(places, rows, targets, strict=True):
+            above, level = (
+                np.count_nonzero(strengths[row] > target),
+                np.count_nonzero(strengths[row] == target),
+            )
+            ranks[place] = 1 + above + level / 2
+    return ranks
 
 
-def _leave_out(fit: Fit, anchors: Cells, strengths: Floats, cells: Cells, axis: int) -> None:
-    cells = fit.data.both_ways(cells)
-    places, rows = in_fibres(fit.data, anchors, cells, axis)
-    strengths[rows, cells[places, axis]] = -np.inf
-
-
-def _list_scores(fit: Fit, test: Cells, earlier: Cells, rows: Ints) -> dict[str, float]:
+def _list_scores(ranks: Floats, rows: Ints) -> dict[str, float]:
     """Of each row's best ten columns, averaged over the rows of the test."""
-    usable, discounts = (test >= 0).all(axis=1), 1 / np.log2(np.arange(_LIST_LENGTH) + 2)
-    ideal = discounts.cumsum()[np.bincount(rows).clip(1, _LIST_LENGTH) - 1]
-    test, rows, hits, gain = test[usable], rows[usable], 0, 0.0
-    for anchors, strengths in by_fibre(fit, test, 1):
-        _leave_out(fit, anchors, strengths, earlier, 1)
-        places, fibres = in_fibres(fit.data, anchors, test, 1)
-        positions = np.argsort(np.argsort(-strengths, axis=1, kind="stable"), axis=1)[fibres, test[places, 1]]
-        listed = (positions < _LIST_LENGTH) & (strengths[fibres, test[places, 1]] > -np.inf)
-        hits, gain = (
-            hits + int(listed.sum()),
-            gain + float(np.sum(discounts[positions[listed]] / ideal[rows[places[listed]]])),
-        )
+    # In the list, the row's other test links stand again.
+    places = ranks + pd.Series(ranks).groupby(rows).rank(method="first").to_numpy() - 1
+    ideal = np.cumsum(1 / np.log2(np.arange(_LIST_LENGTH) + 2))[np.bincount(rows).clip(1, _LIST_LENGTH) - 1]
+    listed = places <= _LIST_LENGTH
     return {
-        f"precision_at_{_LIST_LENGTH}": hits / _LIST_LENGTH / len(ideal),
-        f"ndcg_at_{_LIST_LENGTH}": gain / len(ideal),
+        f"precision_at_{_LIST_LENGTH}": float(listed.sum() / _LIST_LENGTH / len(ideal)),
+        f"ndcg_at_{_LIST_LENGTH}": float(np.sum(listed / np.log2(places + 1) / ideal[rows]) / len(ideal)),
     }

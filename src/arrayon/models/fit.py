@@ -95,14 +95,20 @@ class Fit(Predictor):
         """What `mean` would give if the parts' means were these. It uses nothing of a cell's own value."""
         return means[0]
 
+    def strengths(self, cells: Cells) -> Floats:
+        """One number for each cell, by which links are ranked."""
+        return self.family.link_strength(self.mean(cells))["mean"]
+
     def fibres(self, anchors: Cells, axis: int) -> Floats:
-        """How strong a link each anchor's cell would be with each entity of an axis, a row an anchor."""
+        """The `strengths` of each anchor's cell with each entity of an axis, but -inf for links."""
         size, found = self.data.shape[axis], []
         for some in np.array_split(anchors, 1 + len(anchors) * size // _FIBRE_CELLS):
             cells = some.repeat(size, axis=0)
             cells[:, axis] = np.tile(np.arange(size), len(some))
-            found.append(self.family.link_strength(self.mean(cells))["mean"].reshape(len(some), size))
-        return np.concatenate(found)
+            found.append(np.full(len(cells), -np.inf))
+            lacking = ~self.data.are_links(cells)
+            found[-1][lacking] = self.strengths(cells[lacking])
+        return np.concatenate(found).reshape(-1, size)
 
     def contributions(self) -> pd.DataFrame | None:
         """What each member adds."""

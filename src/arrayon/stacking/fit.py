@@ -16,7 +16,7 @@ from arrayon.models.fit import Fit, SampledFit, batches
 from arrayon.stacking.corrector import EVIDENCE_ALONE, SCREEN
 from arrayon.stacking.evidence.sources import Evidence, sources_of
 from arrayon.stacking.learned import Learned
-from arrayon.stacking.screen import Screen, screen_logits
+from arrayon.stacking.screen import Screen
 
 _POOLED_DRAWS = 400
 _BATCH_CELLS = 500_000
@@ -56,30 +56,15 @@ class StackFit(Fit):
         return sorted_by._replace(embeddings=embeddings)
 
     def mean(self, cells: Cells) -> Floats:
-        distinct, rows = self.data.distinct(cells)
-        runs = np.array_split(distinct, 1 + len(distinct) // _BATCH_CELLS)
-        return np.concatenate(list(map(self._screened_mean, runs)))[rows]
+        return self._in_batches(self._screened_mean, cells)
 
     def fibres(self, anchors: Cells, axis: int) -> Floats:
         if (regression := self.learned.in_role(SCREEN)) is None or axis not in self._screen.ends:
             return super().fibres(anchors, axis)
-        found = np.empty((len(anchors), self.data.shape[axis]), np.float32)
-        layers, near = self._screen.demand.layers(anchors), np.empty(found.shape, bool)
-        for layer in np.unique(layers):
-            rows = np.flatnonzero(layers == layer)
-            for some in np.array_split(rows, min(len(rows), 1 + len(rows) * found.shape[1] // _BATCH_CELLS)):
-                features, linked = self._screen.along(anchors[some], axis)
-                logits = screen_logits(regression, features)
-                found[some], near[some] = (
-                    1 / (1 + np.exp(-logits)),
-                    linked | (logits > self.learned.threshold),
-                )
-        near[np.arange(len(anchors)), anchors[:, self._screen.ends[axis == self._screen.ends[0]]]] = True
-        rows, entities = np.nonzero(near)
-        cells = anchors[rows]
-        cells[:, axis] = entities
-        runs = np.array_split(self.data.canonical(cells), 1 + len(cells) // _BATCH_CELLS)
-        found[rows, entities] = np.concatenate(list(map(self._full_mean, runs)))
+        found, rows, cells = self._screen.along(regression, anchors, axis)
+        lacking, means = ~self.data.are_links(cells), np.full(len(cells), -np.inf)
+        means[lacking] = self._in_batches(self._full_mean, cells[lacking])
+        found[rows, cells[:, axis]] = means
         return found
 
     def combine(self, cells: Cells, means: Sequence[Floats]) -> Floats:
@@ -146,14 +131,10 @@ class StackFit(Fit):
         opinions = {
             f"member {number}": self._level(mean) - level for number, mean in enumerate([*means, *advice])
         }
-        return self.with_evidence_alone(
-            {"pool": level, **opinions, **evidence.features(self.data.canonical(cells), pooled)}
-        )
-
-    def with_evidence_alone(self, features: dict[str, Floats]) -> dict[str, Floats]:
-        if (alone := self.learned.in_role(EVIDENCE_ALONE)) is None:
-            return features
-        return features | {"evidence alone": alone.shift(features) - features["pool"]}
+        features = {"pool": level, **opinions, **evidence.features(self.data.canonical(cells), pooled)}
+        if (alone := self.learned.in_role(EVIDENCE_ALONE)) is not None:
+            features["evidence alone"] = alone.shift(features) - level
+        return features
 
     def shifts_of(self, features: dict[str, Floats]) -> Floats:
         """By channel and cell."""
@@ -165,7 +146,8 @@ class StackFit(Fit):
     def contributions(self) -> pd.DataFrame:
         learned, count = self.learned, len(self.learned.shares)
         names = [*(name_of(part.model) for _, part in self.parts), *learned.titles.tolist()]
-        losses = [*learned.losses[:count], *[np.nan] * len(learned.titles), *learned.losses[count:]]
+        with_one = learned.losses[count] - learned.gains[count:]
+        losses = [*learned.losses[:count], *with_one, *learned.losses[count:]]
         columns = {
             "part": [*names, "pooled", "with local evidence"][: len(losses)],
             "share": learned.shares,
@@ -174,15 +156,16 @@ class StackFit(Fit):
         }
         return pd.DataFrame({name: pd.Series(column) for name, column in columns.items()})
 
+    def _in_batches(self, mean: Callable[[Cells], Floats], cells: Cells) -> Floats:
+        distinct, rows = self.data.distinct(cells)
+        return np.concatenate(list(map(mean, np.array_split(distinct, 1 + len(distinct) // _BATCH_CELLS))))[
+            rows
+        ]
+
     def _screened_mean(self, cells: Cells) -> Floats:
         if (regression := self.learned.in_role(SCREEN)) is None or not len(cells):
             return self._full_mean(cells)
-        features, linked = self._screen.at(cells)
-        logits = screen_logits(regression, features)
-        mean, near = (
-            special.expit(logits.astype(float)),
-            linked | (logits > self.learned.threshold) | self.data.are_loops(cells),
-        )
+        mean, near = self._screen.at(regression, cells)
         mean[near] = self._full_mean(cells[near])
         return mean
 

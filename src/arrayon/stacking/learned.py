@@ -21,9 +21,7 @@ class Learned(NamedTuple):
     titles: np.ndarray = np.empty(0, str)
     """The advisers, and the sources of evidence."""
     gains: Floats = np.empty(0)
-    """How much worse the loss is without each member, and then without each of the `titles`."""
-    threshold: float = -np.inf
-    """The logit below which a screen has the last word."""
+    """How much worse the loss is without each member, and how much better with any one of the `titles`."""
     correctors: tuple[Corrector, ...] = (IDLE,)
 
     def in_role(self, role: int) -> Corrector | None:

@@ -1,7 +1,6 @@
 """What a stack learns from its trials: the members' shares, and how evidence should correct their pool."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import special
@@ -15,24 +14,26 @@ from arrayon.stacking.corrector import EVIDENCE_ALONE, SCREEN, Corrector
 from arrayon.stacking.evidence.sources import Evidence, suited_sources
 from arrayon.stacking.fit import StackFit
 from arrayon.stacking.learned import Learned
-from arrayon.stacking.regression import Problem, newton
-from arrayon.stacking.screen import Screen, screen_logits
+from arrayon.stacking.regression import Problem, newton, regress
+from arrayon.stacking.screen import Screen
 from arrayon.stacking.trials import Trials, busyness, thinned
 
 type Table = dict[str, Floats]
 
-_MOST_TREES = 200
+_MOST_TREES = 100
 _CELLS_A_TREE = 250
 """A short fit learns from few cells, and grows fewer trees too."""
 _ZEROS_A_LINK = 6
 _LEAST_ZEROS = 2000
-_FIRST_TRUST, _TRUST_SPREAD = 0.35, 0.25
+_BALANCED_ZEROS = 3
+_LINK_STRENGTH = 0.65
+"""A fit to all the links is surer than the inner ones, and needs less correcting."""
+_FIRST_TRUST, _TRUST_SPREAD = 0.6, 0.25
 """The prior on how far to move from the pool's logit to that of the evidence alone."""
 _STRENGTHS = (0.0, 0.7, 1.0, 1.4, 2.0)
 """One Newton step on a law's log density is right in direction, and these are tried for its length."""
-_SCREEN_LOSS = 0.01
-"""The share of log-loss that a screen may cost."""
-_MOST_SHUFFLED = 20_000
+_MOST_COMPARED = 20_000
+"""Cells on which the sources are compared."""
 
 
 def learn(
@@ -74,11 +75,11 @@ def _evidence_alone(spare: Iterable[Split], sources: list[type], cells: int, tre
     values, weights = _joined(used)
     if not 0 < values.sum() < len(values):
         return None
-    base = float(special.logit(np.average(values, weights=weights)))
-    corrector = Corrector.learn(
-        _stacked(tables), Problem(np.full(len(values), base), values, weights), trees, checked=False
-    )[0]
-    return corrector._replace(constant=base, role=EVIDENCE_ALONE)
+    zeros = float(weights @ (1 - values) / (weights @ values))
+    # In layers most zeros are plain from their types alone, and the others must still count.
+    balanced = _BALANCED_ZEROS if used[0].train.ndim == 2 else (_BALANCED_ZEROS * zeros) ** 0.5
+    corrector = Corrector.learn_whole(_stacked(tables), values, weights, trees, min(balanced, zeros))
+    return corrector._replace(role=EVIDENCE_ALONE)
 
 
 class _Lesson:
@@ -119,19 +120,9 @@ class _Lesson:
         blend, total = self._blend(pooled), float(self.weights.sum())
         blended = pooled._replace(offset=pooled.offset + blend.shift(self.features))
         corrector, shifts = Corrector.learn(self.features, blended, trees)
-        learned = self._with([blend, corrector], (blended.loss(shifts) - pooled.loss()) / total)
-        rows = np.arange(len(shifts))[:: 1 + len(shifts) // _MOST_SHUFFLED]
-        some = pooled.at(rows)
-        losses = [
-            some.loss(own[0]) / total * len(shifts) / len(rows)
-            for own in self._shuffled_shifts(learned, rows)
-        ]
-        learned = self._with_gains(learned, losses)
-        return (
-            self._screened(learned, blended.offset + shifts)
-            if Screen.can_use(self.fits[0].members)
-            else learned
-        )
+        corrector, shifts = corrector._replace(strength=_LINK_STRENGTH), _LINK_STRENGTH * shifts
+        learned = self._with([blend, corrector], (blended.loss(shifts) - pooled.loss()) / total, [pooled])
+        return self._screened(learned) if Screen.can_use(self.fits[0].members) else learned
 
     def for_values(self, trees: int) -> Learned:
         parts = [
@@ -150,11 +141,7 @@ class _Lesson:
         losses = self._losses(np.multiply.outer(_STRENGTHS, shifts))
         strength = _STRENGTHS[int(losses.argmin())]
         kept = [own._replace(strength=strength, role=channel) for channel, own in enumerate(correctors)]
-        learned = self._with(kept, losses.min() - losses[0])
-        return self._with_gains(
-            learned,
-            list(self._losses(np.array(list(self._shuffled_shifts(learned, np.arange(len(self.values))))))),
-        )
+        return self._with(kept, losses.min() - losses[0], problems)
 
     def _blend(self, problem: Problem) -> Corrector:
         names = [name for name in ("evidence alone", *self.advice) if name in self.features]
@@ -164,27 +151,25 @@ class _Lesson:
         coefficients = first + newton(design, moved, np.full(len(design), _TRUST_SPREAD**-2), 0 * first)[0]
         return Corrector(np.array(names, str), coefficients, np.tile([-np.inf, np.inf], (len(names), 1)))
 
-    def _with(self, correctors: list[Corrector], change: float) -> Learned:
+    def _with(self, correctors: list[Corrector], change: float, problems: list[Problem]) -> Learned:
         losses, earlier = self.learned.losses, [own for own in self.learned.correctors if own.role < 0]
+        titles = list(dict.fromkeys(self.titles.values()))
+        gains = [sum(self._gain(title, problem) for problem in problems) for title in titles]
         return self.learned._replace(
-            correctors=(*correctors, *earlier), losses=np.append(losses, losses[-1] + change)
+            correctors=(*correctors, *earlier),
+            losses=np.append(losses, losses[-1] + change),
+            titles=np.array(titles, str),
+            gains=np.append(self.learned.gains, gains),
         )
 
-    def _shuffled_shifts(self, learned: Learned, rows: np.ndarray) -> Iterator[Floats]:
-        """As they are, and then with the features of each title taken from other cells."""
-        fit, others = replace(self.fits[0], learned=learned), np.random.default_rng(0).permutation(rows)
-        for title in [None, *dict.fromkeys(self.titles.values())]:
-            features = {
-                name: own[others if self.titles.get(name, "") == title else rows]
-                for name, own in self.features.items()
-            }
-            yield fit.shifts_of(fit.with_evidence_alone(features))
-
-    def _with_gains(self, learned: Learned, losses: Sequence[float]) -> Learned:
-        titles = np.array(list(dict.fromkeys(self.titles.values())), str)
-        return learned._replace(
-            titles=titles, gains=np.append(learned.gains, np.subtract(losses[1:], losses[0]))
+    def _gain(self, title: str, problem: Problem) -> float:
+        """Of a regression on one source's features. Sources overlap, so their gains do not add up."""
+        rows = np.arange(0, len(self.values), 1 + len(self.values) // _MOST_COMPARED)
+        own = np.array(
+            [self.features[name][rows] for name in self.features if self.titles.get(name) == title]
         )
+        some = problem.at(rows)
+        return (some.loss() - some.loss(regress(own, some, False)[1])) / float(self.weights[rows].sum())
 
     def _losses(self, shifts: Floats) -> Floats:
         """For each `(channels, cells)` array."""
@@ -195,31 +180,18 @@ class _Lesson:
         ]
         return -np.average(np.hstack(densities), axis=1, weights=self.weights)
 
-    def _screened(self, learned: Learned, logits: Floats) -> Learned:
-        """With the highest threshold that costs little, beside the full `logits`."""
+    def _screened(self, learned: Learned) -> Learned:
         tables, linked = zip(
-            *(Screen(fit.members).at(split.cells) for fit, split in zip(self.fits, self.splits, strict=True)),
+            *(
+                Screen(fit.members).features(split.cells)
+                for fit, split in zip(self.fits, self.splits, strict=True)
+            ),
             strict=True,
         )
-        features, base = _stacked(tables), float(special.logit(np.average(self.values, weights=self.weights)))
-        problem = Problem(np.full(len(logits), base), self.values, self.weights)
-        unlinked = ~np.concatenate(linked)
-        far = {name: own[unlinked] for name, own in features.items()}
-        regression = Corrector.learn(far, problem.at(unlinked), checked=False)[0]._replace(
-            constant=base, role=SCREEN
-        )
-        rough, most = screen_logits(regression, features), (1 + _SCREEN_LOSS) * problem.loss(logits - base)
-        thresholds = np.quantile(rough[unlinked], np.linspace(0.05, 0.95, 37))
-        cheap = [
-            own
-            for own in thresholds
-            if problem.loss(np.where(unlinked & (rough <= own), rough, logits) - base) <= most
-        ]
-        return (
-            learned._replace(correctors=(*learned.correctors, regression), threshold=float(max(cheap)))
-            if cheap
-            else learned
-        )
+        far = ~np.concatenate(linked)
+        features = {name: own[far] for name, own in _stacked(tables).items()}
+        regression = Corrector.learn_whole(features, self.values[far], self.weights[far], 0, _BALANCED_ZEROS)
+        return learned._replace(correctors=(*learned.correctors, regression._replace(role=SCREEN)))
 
 
 def _enough_zeros(split: Split) -> int:

@@ -5,10 +5,11 @@ of them. Only those that it rates highly, or whose two entities are linked, go o
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
@@ -25,6 +26,10 @@ _MOST_ENTITIES = 200_000
 """Their neighbourhoods take 500 MB."""
 _DRAWS = 4
 _REACH_FLOOR = 1e-4
+_LEAST_LOGIT = -9.5
+"""A cell with a lower one keeps its rough chance. Few can be above it: their chances add up to the links."""
+_CELLS_AT_ONCE = 400_000
+"""They stay in the processor's cache."""
 
 
 class Screen:
@@ -34,7 +39,11 @@ class Screen:
         nothing: Any = None
         self.demand, self.walks = Demand(data, nothing), Walks(data, nothing)
         self.near, self.ends = self.walks.neighbourhoods(), self.walks.network.axes
-        self.log_degrees = log_above(self.walks.degrees, 0.5)
+        self.log_degrees, self.reached_by = log_above(self.walks.degrees, 0.5), self.near.T.tocsr()
+        graph = self.walks.network
+        self.touching = sparse.eye_array(len(self.log_degrees), dtype=bool, format="csr") + sparse.csr_array(
+            (np.ones(len(graph.neighbours), bool), graph.neighbours, graph.first), self.near.shape
+        )
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
@@ -45,43 +54,67 @@ class Screen:
     def can_use(members: Sequence[SampledFit]) -> bool:
         return Screen.suits(members[0].data) and bool(_with_degrees(members))
 
-    def at(self, cells: Cells) -> tuple[dict[str, Floats], Bools]:
-        """The features, and whether the two entities are linked."""
-        ends, model = cells[:, self.ends].T, self.blocks.model
-        reach = self.near[ends[0]].multiply(self.near[ends[1]]).sum(axis=1)
-        blocks = model.intensities(self.data, self.blocks.draws, cells)  # type: ignore[attr-defined]
-        return self._features(self.demand.layers(cells), list(ends), blocks, reach), self.walks.linked(ends)
+    def features(self, cells: Cells) -> tuple[dict[str, Floats], Bools]:
+        """And whether the two entities are linked, or the same."""
+        (first, second), layers = cells[:, self.ends].T, self.demand.layers(cells)
+        blocks = self.blocks.model.intensities(self.data, self.blocks.draws, cells)  # type: ignore[attr-defined]
+        sides = [self._of_end(side, layers, own) for side, own in enumerate((first, second))]
+        features: dict[str, Any] = {name: sum(own.get(name, 0) for own in sides) for name in sides[0] | sides[1]}
+        features |= _of_reach(self.near[first].multiply(self.near[second]).sum(axis=1))
+        return features | {"blocks": log_above(blocks, 1e-30)}, self.touching[first, second]
 
-    def along(self, anchors: Cells, axis: int) -> tuple[dict[str, Floats], Bools]:
-        """The same for fibres along one of the shared axes, from anchors of one layer."""
-        fixed, every = anchors[:, self.ends[axis == self.ends[0]]], np.arange(self.data.shape[axis])
-        blocks = self.blocks.model.intensities_along(self.data, self.blocks.draws, anchors, axis)  # type: ignore[attr-defined]
-        reach = (self.near @ self.near[fixed].T.tocsr()).T.toarray(order="C")
-        graph = self.walks.network
-        adjacency = sparse.csr_array(
-            (np.ones(len(graph.neighbours), bool), graph.neighbours, graph.first), self.near.shape
-        )
-        ends = [fixed[:, None], every[None]][:: 1 if axis == self.ends[1] else -1]
-        return self._features(self.demand.layers(anchors[:1]), ends, blocks, reach), adjacency[
-            fixed
-        ].toarray()
+    def at(self, regression: Corrector, cells: Cells) -> tuple[Floats, Bools]:
+        """The rough chances, and which cells must be judged in full."""
+        features, touching = self.features(cells)
+        logits = _weighed(regression, features) + _constant(regression)
+        return special.expit(logits.astype(float)), touching | (logits > _LEAST_LOGIT)
 
-    def _features(self, layers: Ints, ends: list[Ints], blocks: Floats, reach: Floats) -> dict[str, Floats]:
-        features = {}
-        for side, entities in enumerate(ends):
-            features[f"demand {side}"] = self.demand.at(side, layers, entities)
-            features[f"degree {side}"] = self.log_degrees[entities]
-        if self.data.undirected:  # whose two ends have no order
-            features = {name: features[f"{name} 0"] + features[f"{name} 1"] for name in ("demand", "degree")}
-        return features | {"blocks": log_above(blocks, 1e-30), "reach": log_above(reach, _REACH_FLOOR)}
+    def along(self, regression: Corrector, anchors: Cells, axis: int) -> tuple[Floats, Ints, Cells]:
+        """The same for whole fibres along a shared axis: the chances, and those cells with their rows."""
+        size, side, layers = self.data.shape[axis], self.ends.index(axis), self.demand.layers(anchors)
+        chances, near = np.empty((len(anchors), size), np.float32), []
+        for layer in np.unique(layers):
+            rows, model = np.flatnonzero(layers == layer), self.blocks.model
+            across = _weighed(regression, self._of_end(side, layer, np.arange(size))) + _constant(regression)
+            parts = np.array_split(rows, min(len(rows), 1 + len(rows) * size // _CELLS_AT_ONCE))
+            all_blocks = model.intensities_along(self.data, self.blocks.draws, anchors[rows], axis)  # type: ignore[attr-defined]
+            for some in parts:
+                fixed, blocks = anchors[some, self.ends[1 - side]], all_blocks(rows.searchsorted(some))
+                logits = _weighed(regression, {"blocks": log_above(blocks, 1e-30)})
+                logits += across
+                logits += _weighed(regression, self._of_end(1 - side, layer, fixed))[:, None]
+                reach = (self.near[fixed] @ self.reached_by).tocoo()
+                logits[reach.coords] += _weighed(regression, _of_reach(reach.data))
+                chances[some] = 1 / (1 + np.exp(-logits))
+                logits[self.touching[fixed].tocoo().coords] = 0
+                places = np.divmod(np.flatnonzero(logits > _LEAST_LOGIT), size)
+                near.append([some[places[0]], places[1]])
+        rows, entities = np.hstack(near)
+        cells = anchors[rows]
+        cells[:, axis] = entities
+        return chances, rows, cells
+
+    def _of_end(self, side: int, layers: Ints, entities: Ints) -> dict[str, Floats]:
+        end = "" if self.data.undirected else f" {side}"  # whose two ends have no order
+        return {
+            f"demand{end}": self.demand.at(side, layers, entities),
+            f"links{end}": log_above(self.demand.counts[side][layers, entities], 0.5),
+            f"degree{end}": self.log_degrees[entities],
+        }
 
 
-def screen_logits(regression: Corrector, features: dict[str, Floats]) -> Floats:
-    weights = regression.coefficients[:-1].astype(np.float32)
-    total: Any = np.float32(regression.coefficients[-1] + regression.constant)
-    for name, weight in zip(regression.features, weights, strict=True):
-        total = total + weight * features[name]
-    return total
+def _of_reach(reach: Floats) -> dict[str, Floats]:
+    """Zero for two entities that are far apart."""
+    return {"reach": np.log1p(reach / _REACH_FLOOR), "any reach": (reach > 0).astype(np.float32)}
+
+
+def _weighed(regression: Corrector, features: dict[str, Floats]) -> Any:
+    weights = dict(zip(regression.features, regression.coefficients.astype(np.float32), strict=False))
+    return reduce(np.add, (weights[name] * own for name, own in features.items()))
+
+
+def _constant(regression: Corrector) -> np.float32:
+    return np.float32(regression.coefficients[-1] + regression.constant)
 
 
 def _with_degrees(members: Sequence[SampledFit]) -> list[SampledFit]:

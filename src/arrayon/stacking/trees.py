@@ -17,7 +17,6 @@ _SETTINGS = {
     "max_features": 1 / 3,
     "max_bins": 63,
     "l2_regularization": 10.0,
-    "early_stopping": True,
     "validation_fraction": 0.15,
     "n_iter_no_change": 12,
     "random_state": 0,
@@ -41,14 +40,15 @@ class Forest(NamedTuple):
         return totals
 
 
-def grow(design: Floats, targets: Floats, weights: Floats, most: int, binary: bool) -> Forest:
-    """As many trees as help on some of the cells that they did not see. Binary targets give logits."""
+def grow(design: Floats, targets: Floats, weights: Floats, most: int, binary: bool, checked: bool) -> Forest:
+    """If `checked`, only as many as help on some cells that they did not see. Binary targets give logits."""
     from sklearn import ensemble  # slow to import
 
     sort = ensemble.HistGradientBoostingClassifier if binary else ensemble.HistGradientBoostingRegressor
+    model = sort(max_iter=most, early_stopping=checked, **_SETTINGS)
     with one_blas_thread():  # which now holds its OpenMP too
-        model = sort(max_iter=most, **_SETTINGS).fit(design.T, targets, weights / weights.mean())
-    return _as_arrays(model, int(np.argmax(model.validation_score_)))
+        model.fit(design.T, targets, weights / weights.mean())
+    return _as_arrays(model, int(np.argmax(model.validation_score_)) if checked else most)
 
 
 def _as_arrays(model: Any, count: int) -> Forest:

@@ -46,7 +46,7 @@ class PoissonFactorization(SampledModel):
         return _BUDGET
 
     def iteration_work(self, data: RelationalArray) -> float:
-        return 2e6 + 1.5 * _cost_per_component(data) * self._dim(data)
+        return 2e6 + 2 * _cost_per_component(data) * self._dim(data)
 
     def draw_bytes(self, data: RelationalArray) -> int:
         return 4 * (sum(data.shape) + 2) * self._dim(data)

@@ -30,7 +30,7 @@ class Fibres(Source):
             yield f"ones along {axis}", np.log1p(ones / np.delete(query.seen, axis, axis=1).prod(axis=1))
             yield f"none along {axis}", (ones < 0.5).astype(float)
             if query.pooled is not None and self.is_link:
-                yield f"none along {axis}, times the pool", (ones < 0.5) * np.log(query.pooled + _FLOOR)
+                yield f"none along {axis}, times the pool", np.log(query.pooled + _FLOOR) * (ones < 0.5)
 
 
 class Rivals(Fibres):

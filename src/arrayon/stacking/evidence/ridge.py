@@ -31,6 +31,13 @@ _BATCH_VALUES = 8_000_000
 class Ridge(Source):
     title, marker = "ridge regression", "ridge along"
 
+    @staticmethod
+    def axes(data: RelationalArray) -> list[int]:
+        """One for each set of entities. A matrix gives the same along either, so its shorter one will do."""
+        if data.ndim == 2:
+            return [int(np.argmin(data.shape))]
+        return [axes[0] for axes in data.axes_by_set if axes[0] in data.link_ends]
+
     def __init__(self, data: RelationalArray, pool: Pool) -> None:
         self.data = data = data.for_sampling
         cells, values = data.cells, data.family.stabilised(data.values)
@@ -40,32 +47,35 @@ class Ridge(Source):
             # An unobserved cell counts as what a first pass makes of it, and not as a zero.
             first = [
                 own
-                for axis in _axes(data)
+                for axis in self.axes(data)
                 for _, own in _Unfolding(data, axis, cells, values).predict(gaps, ["mild"])
             ]
             cells = np.concatenate([cells, gaps])
             values = np.append(
                 values, np.mean(first, axis=0).clip(values.min(initial=0), values.max(initial=0))
             )
-        self.unfoldings = [_Unfolding(data, axis, cells, values) for axis in _axes(data)]
+        self.unfoldings = [_Unfolding(data, axis, cells, values) for axis in self.axes(data)]
 
-    @staticmethod
-    def suits(data: RelationalArray) -> bool:
+    @classmethod
+    def suits(cls, data: RelationalArray) -> bool:
         if data.family.n_chances and not data.family.ordered:
             return False
-        return any(_covered(data, axis) >= _LEAST_COVERED for axis in _axes(data))
+        return any(_covered(data, axis) >= _LEAST_COVERED for axis in cls.axes(data))
 
     def features(self, query: Query) -> Features:
         for unfolding in self.unfoldings:
             for name, predicted in unfolding.predict(query.cells, list(_PENALTIES)):
-                yield name, predicted
+                yield f"{self.marker} {name}", predicted
                 if self.data.unlisted == "zero":
-                    yield f"weak {name}", np.arcsinh(100 * predicted)
+                    yield f"weak {self.marker} {name}", np.arcsinh(100 * predicted)
 
 
-def _axes(data: RelationalArray) -> list[int]:
-    """One for each set of entities. A matrix gives the same along either, so its shorter one will do."""
-    return [int(np.argmin(data.shape))] if data.ndim == 2 else [axes[0] for axes in data.axes_by_set]
+class LayerRidge(Ridge):
+    marker = "ridge across"
+
+    @staticmethod
+    def axes(data: RelationalArray) -> list[int]:
+        return [axis for axis in range(data.ndim) if axis not in data.link_ends]
 
 
 def _busiest(data: RelationalArray, axis: int) -> tuple[Ints, Ints]:
@@ -116,7 +126,7 @@ class _Unfolding:
             for strength in strengths:
                 predicted = np.zeros(len(cells), np.float32)
                 predicted[asked] = self._left_out(rows[asked], columns[asked], self._inverse(strength))
-                yield f"{strength} ridge along {end}", predicted
+                yield f"{end}, {strength}", predicted
 
     def _left_out(self, rows: Ints, columns: Ints, inverse: Floats) -> Floats:
         """For rows in rising order."""

@@ -14,14 +14,14 @@ from arrayon.stacking.evidence.fibres import Fibres, Rivals
 from arrayon.stacking.evidence.layers import LayerRules
 from arrayon.stacking.evidence.mirror import Mirror, MirrorResiduals
 from arrayon.stacking.evidence.paths import Paths
-from arrayon.stacking.evidence.ridge import Ridge
+from arrayon.stacking.evidence.ridge import LayerRidge, Ridge
 from arrayon.stacking.evidence.rules import LongRules, Rules
 from arrayon.stacking.evidence.source import Pool, Query, Source
 from arrayon.stacking.evidence.walks import LongWalks, Walks
 
 SOURCES: list[type[Source]] = [
     *(Mirror, MirrorResiduals, Fibres, Rivals, Demand, Paths, Walks, LongWalks),
-    *(LayerRules, Rules, LongRules, Associations, Ridge),
+    *(LayerRules, Rules, LongRules, Associations, Ridge, LayerRidge),
 ]
 _LEAST_COVERAGE, _TRUSTED_COVERAGE = 0.1, 0.55
 """Beside the average entity's: counts are scaled up at most tenfold, and fade below about half."""

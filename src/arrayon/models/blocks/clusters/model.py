@@ -3,11 +3,12 @@
 import math
 from abc import abstractmethod
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster import hierarchy
 
 from arrayon.arrays import Cells, Floats, Ints, Rng
@@ -146,9 +147,9 @@ class InfiniteRelational(ClusterModel):
 
     def intensities_along(
         self, data: RelationalArray, draws: Sequence[Draw], anchors: Cells, axis: int
-    ) -> Floats:
-        """The same for the anchors' whole fibres, but for self-loops."""
-        total, index = np.zeros((len(anchors), data.shape[axis]), np.float32), _set_of(data, axis)
+    ) -> Callable[[Ints], Floats]:
+        """The same for the whole fibres of any rows of the anchors, but for self-loops."""
+        index, by_group, members = _set_of(data, axis), [], []
         for draw in draws:
             # One more entity of weight one in each group stands for all its members.
             grid = _grid(data, draw)
@@ -159,12 +160,15 @@ class InfiniteRelational(ClusterModel):
             )
             cells = anchors.repeat(count, axis=0)
             cells[:, axis] = len(groups) + np.arange(len(cells)) % count
-            by_group = (
-                _intensities(draw, Grid(grid.sets, clusterings), cells).astype(np.float32).reshape(-1, count)
+            by_group.append(_intensities(draw, Grid(grid.sets, clusterings), cells).reshape(-1, count))
+            members.append(
+                sparse.csr_array((weights, groups, np.arange(len(groups) + 1)), (len(groups), count))
             )
-            by_entity = by_group.take(groups, axis=1)
-            total += np.multiply(by_entity, (weights / len(draws)).astype(np.float32), out=by_entity)
-        return total
+        rates, weighted = (
+            np.hstack(by_group, dtype=np.float32) / len(draws),
+            sparse.hstack(members, dtype=np.float32),
+        )
+        return lambda rows: np.ascontiguousarray((weighted @ rates[rows].T).T)
 
 
 @dataclass(frozen=True)
