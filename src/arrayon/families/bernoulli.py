@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 
 
 @vector_kernel
-def logit_likelihood(latent: Floats, targets: Floats, summed: bool) -> float:
-    total = 0.0
+def logit_likelihood(latent: Floats, targets: Floats, terms: Floats) -> None:
     for cell in range(len(latent)):
         seen = targets[cell] == targets[cell]
         sign = TWO * targets[cell] - ONE
@@ -28,14 +27,13 @@ def logit_likelihood(latent: Floats, targets: Floats, summed: bool) -> float:
         small = decay(abs(margin))
         miss = (small if margin > 0 else ONE) / (ONE + small)
         latent[cell] = sign * miss if seen else ZERO
-        if summed:
-            total += (ZERO if margin > 0 else margin) - log1p(small) if seen else ZERO
-    return total
+        if len(terms):
+            terms[cell] += (ZERO if margin > 0 else margin) - log1p(small) if seen else ZERO
 
 
 @vector_kernel
-def likelihood(latent: Floats, targets: Floats, settings: Floats, slopes: Floats, summed: bool) -> float:
-    return logit_likelihood(latent[0], targets[0], summed)
+def likelihood(latent: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
+    logit_likelihood(latent[0], targets[0], terms)
 
 
 @dataclass(frozen=True)
@@ -51,9 +49,6 @@ class Finite(Family):
         return np.empty(0)
 
     def whitened_gradient(self, parameters: Parameters, slopes: Floats) -> Floats:
-        return np.zeros(1)
-
-    def typical_gradient(self, valued: int) -> Floats:
         return np.zeros(1)
 
     def block_law(self, chances: Floats, parameters: Floats) -> laws.Law:

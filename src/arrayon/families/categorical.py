@@ -13,7 +13,7 @@ from arrayon.errors import UnsupportedError
 from arrayon.families import laws
 from arrayon.families.bernoulli import Finite
 from arrayon.families.family import Parameters, are_whole_below
-from arrayon.families.series import ONE, ZERO, decay
+from arrayon.families.series import ONE, ZERO, decay, wide_log1p
 
 if TYPE_CHECKING:
     from arrayon.data.relational import RelationalArray
@@ -25,8 +25,8 @@ _MOST_SHIFTED = 12
 
 
 @vector_kernel
-def likelihood(latent: Floats, rows: Floats, settings: Floats, slopes: Floats, summed: bool) -> float:
-    total, targets = 0.0, rows[0]
+def likelihood(latent: Floats, rows: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
+    targets = rows[0]
     for cell in range(len(targets)):
         if targets[cell] != targets[cell]:
             for channel in range(len(latent)):
@@ -42,9 +42,8 @@ def likelihood(latent: Floats, rows: Floats, settings: Floats, slopes: Floats, s
         for channel in range(len(latent)):
             latent[channel, cell] /= -mass
         latent[chosen, cell] += ONE
-        if summed:
-            total += lead - np.log(mass)
-    return total
+        if len(terms):
+            terms[cell] += lead - wide_log1p(mass - ONE)
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,10 @@ _RATE_HEADROOM = 2
 
 
 @vector_kernel
-def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, summed: bool) -> float:
+def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
     latent, dispersion, unit = rows[0], settings[0], settings[1]
     size, log_size = np.float32(1 / dispersion), np.float32(-np.log(dispersion * unit))
-    total, slope = 0.0, 0.0
+    slope = 0.0
     for cell in range(len(latent)):
         count, odds = targets[0, cell], latent[cell] - log_size
         seen = count == count
@@ -39,10 +39,10 @@ def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, 
         for_size = size * (shared + (odds if odds > 0 else ZERO))
         gradient = (count * small - size if odds > 0 else count - size * small) / (ONE + small)
         latent[cell] = gradient if seen else ZERO
-        total -= for_count + for_size if seen else ZERO
         slope += gradient + for_size if seen else ZERO
+        if len(terms):
+            terms[cell] -= for_count + for_size if seen else ZERO
     slopes[0] += slope
-    return total
 
 
 @dataclass(frozen=True)

@@ -194,9 +194,9 @@ class Family(ABC):
     latent_unit: ClassVar[str]
     """What the first channel measures."""
     kernel: ClassVar[Any]
-    """Of `latent`, `targets`, `settings`, `slopes` and `summed`: the terms of the log-likelihood that depend
-    on `latent`, which has a row a channel and is overwritten by the gradient. Targets are NaN where
-    unobserved. It adds the gradient for the `settings` to `slopes`. Without `summed` the total may be wrong.
+    """Of `latent`, `targets`, `settings`, `slopes` and `terms`. Unless `terms` is empty, it adds to that each
+    cell's part of the log-likelihood that depends on `latent`, which has a row a channel and is overwritten
+    by the gradient. Targets are NaN where unobserved. It adds the gradient for the `settings` to `slopes`.
     """
 
     @property
@@ -222,10 +222,6 @@ class Family(ABC):
 
     def whitened_gradient(self, parameters: Parameters, slopes: Floats) -> Floats:
         return NOISE.spread * slopes[:1]
-
-    def typical_gradient(self, valued: int) -> Floats:
-        """The root of the information that so many cells hold on each whitened parameter."""
-        return np.full(self.n_parameters, NOISE.spread * (2 * valued) ** 0.5)
 
     @abstractmethod
     def base_levels(self, targets: Floats) -> Floats:

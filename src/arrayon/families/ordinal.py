@@ -24,29 +24,51 @@ _NOISE = Scale(0.3, 1.0)
 """The logistic's scale, where the levels' frequencies put the cuts at standard normal quantiles."""
 _GAP_SPREAD = 0.5
 """Of the logarithm of a gap between cuts, around that of those quantiles."""
+_FAR = np.float32(1e4)
+"""The outer cuts."""
+_LONGEST_RUN = 512
+"""Cells whose sums single precision can hold."""
 
 
 @vector_kernel
-def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, summed: bool) -> float:
-    """The settings are the noise, then the cuts. A level's chance is that of passing two logits."""
-    latent, inverse, total, for_noise = rows[0], np.float32(1 / settings[0]), 0.0, 0.0
+def _passing(margin: Any) -> tuple[Any, Any]:
+    """The chance of missing a logit, and the logarithm of that of passing it."""
+    small = decay(abs(margin))
+    return (small if margin > 0 else ONE) / (ONE + small), min(margin, ZERO) - log1p(small)
+
+
+@vector_kernel
+def _of_one_level(latent: Floats, low: Any, high: Any, inverse: Any, terms: Floats) -> tuple[float, float, float]:
+    """Returns the gradients for the two cuts and for the noise."""
+    for_low = for_high = for_noise = ZERO
     for cell in range(len(latent)):
-        rank, gradient = targets[0, cell], ZERO
-        if rank == rank:
-            for side in range(2):
-                cut, sign = int(rank) + side, np.float32(1 - 2 * side)
-                if 0 < cut < len(settings):
-                    margin = sign * (latent[cell] - np.float32(settings[cut])) * inverse
-                    small = decay(abs(margin))
-                    miss = (small if margin > 0 else ONE) / (ONE + small)
-                    gradient += sign * miss * inverse
-                    slopes[cut] -= sign * miss * inverse
-                    for_noise -= miss * margin
-                    if summed:
-                        total += min(margin, ZERO) - log1p(small)
-        latent[cell] = gradient
-    slopes[0] += for_noise
-    return total
+        above, below = (latent[cell] - low) * inverse, (high - latent[cell]) * inverse
+        (under, log_above), (over, log_below) = _passing(above), _passing(below)
+        latent[cell] = (under - over) * inverse
+        for_low, for_high, for_noise = for_low - under, for_high + over, for_noise - under * above - over * below
+        if len(terms):
+            terms[cell] += log_above + log_below
+    return for_low * inverse, for_high * inverse, for_noise
+
+
+@vector_kernel
+def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
+    """The settings are the noise, then the cuts. A level's chance is that of passing two logits."""
+    latent, ranks, inverse, last, stop = rows[0], targets[0], np.float32(1 / settings[0]), len(settings) - 1, 0
+    while (start := stop) < len(latent):
+        stop += 1
+        if ranks[start] != ranks[start]:
+            latent[start] = 0
+            continue
+        while stop < min(len(latent), start + _LONGEST_RUN) and ranks[stop] == ranks[start]:
+            stop += 1
+        rank = int(ranks[start])
+        low = np.float32(settings[rank]) if rank > 0 else -_FAR
+        high = np.float32(settings[rank + 1]) if rank < last else _FAR
+        for_low, for_high, for_noise = _of_one_level(latent[start:stop], low, high, inverse, terms[start:stop])
+        slopes[0] += for_noise
+        slopes[max(rank, 1)] += for_low
+        slopes[min(rank + 1, last)] += for_high
 
 
 @dataclass(frozen=True)
@@ -148,9 +170,6 @@ class Ordinal(Discrete):
         below, gaps = slopes[1:].cumsum(), np.diff(parameters["cuts"])
         for_gaps = below[-1] * (np.arange(len(gaps)) >= self._anchor) - below[:-1]
         return np.append(_NOISE.spread * slopes[0], _GAP_SPREAD * gaps * for_gaps)
-
-    def typical_gradient(self, valued: int) -> Floats:
-        return np.append(_NOISE.spread, _GAP_SPREAD * np.diff(special.ndtr(self.cuts)) ** 0.5) * valued**0.5
 
     def base_levels(self, targets: Floats) -> Floats:
         return np.zeros(1)

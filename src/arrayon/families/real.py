@@ -18,7 +18,7 @@ from arrayon.families.bounds import Clipped, SoftClip
 from arrayon.families.conjugate import REAL_VALUE, BlockPrior
 from arrayon.families.family import NOISE, Family, Parameters, by_draw, smoothed_mean
 from arrayon.families.quantiles import quantile
-from arrayon.families.series import ONE, ZERO, wide_log1p
+from arrayon.families.series import HALF, ONE, ZERO, wide_log1p
 from arrayon.families.wild import Contaminated, Fences, are_structured
 from arrayon.mcmc.whitened import Scale
 
@@ -34,18 +34,19 @@ _OUTERMOST = 0.01
 
 
 @vector_kernel
-def _normal(latent: Floats, values: Floats, noise: float, slopes: Floats) -> float:
+def _normal(latent: Floats, values: Floats, noise: float, slopes: Floats, terms: Floats) -> None:
     precision, squares = np.float32(noise**-2), 0.0
     for cell in range(len(latent)):
         gap = values[cell] - latent[cell] if values[cell] == values[cell] else ZERO
         latent[cell] = gap * precision
         squares += gap * gap
+        if len(terms):
+            terms[cell] -= HALF * gap * gap * precision
     slopes[0] += squares / noise**2
-    return -squares / noise**2 / 2
 
 
 @vector_kernel
-def _student(latent: Floats, values: Floats, settings: Floats, slopes: Floats) -> float:
+def _student(latent: Floats, values: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
     noise, freedom, rounding = settings[0], settings[1], np.float32(settings[2])
     inverse, logs, shares = np.float32(1 / (freedom * noise**2)), 0.0, 0.0
     pull = np.float32(freedom + 1) * inverse
@@ -55,22 +56,23 @@ def _student(latent: Floats, values: Floats, settings: Floats, slopes: Floats) -
         square = (gap * gap + rounding) * inverse if seen else ZERO
         weight = ONE / (ONE + square)
         latent[cell] = pull * weight * gap
-        logs += wide_log1p(square)
+        log = wide_log1p(square)
+        logs += log
         shares += square * weight
+        if len(terms):
+            terms[cell] -= np.float32((freedom + 1) / 2) * log
     slopes[0] += (freedom + 1) * shares
     slopes[1] += (freedom + 1) / (2 * freedom) * shares - logs / 2
-    return -(freedom + 1) / 2 * logs
 
 
 @vector_kernel
-def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, summed: bool) -> float:
+def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
     if len(settings) > 1:
-        total = _student(rows[-1], targets[-1], settings, slopes)
+        _student(rows[-1], targets[-1], settings, slopes, terms)
     else:
-        total = _normal(rows[-1], targets[-1], settings[0], slopes)
+        _normal(rows[-1], targets[-1], settings[0], slopes, terms)
     for atom in range(len(rows) - 1):
-        total += logit_likelihood(rows[atom], targets[atom], summed)
-    return total
+        logit_likelihood(rows[atom], targets[atom], terms)
 
 
 @dataclass(frozen=True)
@@ -234,9 +236,6 @@ class Real(Family):
     def whitened_gradient(self, parameters: Parameters, slopes: Floats) -> Floats:
         tails = [FREEDOM.spread * (parameters["freedom"] - 1) * slopes[1]] if self.heavy_tails else []
         return np.array([NOISE.spread * slopes[0], *tails])
-
-    def typical_gradient(self, valued: int) -> Floats:
-        return super().typical_gradient(valued) * [1, 0.1][: self.n_parameters]
 
     def base_levels(self, targets: Floats) -> Floats:
         return np.array([*(special.logit(smoothed_mean(row)) for row in targets[:-1]), 0])

@@ -51,14 +51,20 @@ def family_of(data: RelationalArray, name: str | None = None) -> Family:
 
 
 @vector_kernel
-def likelihood(code: int, latent: Floats, targets: Floats, settings: Floats, slopes: Floats) -> float:
-    """`KERNELS[code]`, for compiled code, which cannot be cached if it takes a function."""
+def likelihood(code: int, latent: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> float:
+    """The total of `KERNELS[code]`, for compiled code, which cannot be cached if it takes a function."""
+    terms.fill(0)
     if code == 0:
-        return bernoulli.likelihood(latent, targets, settings, slopes, True)
-    if code == 1:
-        return categorical.likelihood(latent, targets, settings, slopes, True)
-    if code == 2:
-        return ordinal.likelihood(latent, targets, settings, slopes, True)
-    if code == 3:
-        return count.likelihood(latent, targets, settings, slopes, True)
-    return real.likelihood(latent, targets, settings, slopes, True)
+        bernoulli.likelihood(latent, targets, settings, slopes, terms)
+    elif code == 1:
+        categorical.likelihood(latent, targets, settings, slopes, terms)
+    elif code == 2:
+        ordinal.likelihood(latent, targets, settings, slopes, terms)
+    elif code == 3:
+        count.likelihood(latent, targets, settings, slopes, terms)
+    else:
+        real.likelihood(latent, targets, settings, slopes, terms)
+    total = 0.0
+    for cell in range(len(terms)):
+        total += terms[cell]
+    return total

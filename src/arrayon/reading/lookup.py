@@ -73,7 +73,7 @@ def split_values(data: RelationalArray, cells: Any) -> tuple[Any, Any]:
     others = [column for column in range(cells.shape[1]) if column not in labelled]
     if len(others) > 1:
         raise ArrayonError(
-            f"The values could be in any of {list(cells.columns[others])}. Say which, or leave out the others."
+            f"The values could be in any of {list(cells.columns[others])}. Say which, or drop the others."
         )
     return cells, cells.iloc[:, others[0]].to_numpy()
 

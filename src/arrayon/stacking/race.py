@@ -47,7 +47,7 @@ _ADVISER_WORK_A_CELL = 2.5e4
 _FINAL_EPOCHS = 6
 _WORK_A_SPARE_CELL = 1e5
 """Of the members, for each cell from which evidence learns alone. That takes it about a third as long."""
-_LEAST_SPARE_CELLS, _MOST_SPARE_CELLS = 5000, 300_000
+_LEAST_SPARE_CELLS, _MOST_SPARE_CELLS = 5000, 100_000
 
 
 @dataclass
@@ -176,10 +176,7 @@ class Race:
             [own.fits for own in self.advisers],
         )
         learned = learning.learn(self.stack, judged, advice, self.tenths, self.sampled, cells)
-        members = [
-            SampledFit(own.model, self.data, list(map(_narrowed, drawn[id(own)])))
-            for own in chain(entrants, self.advisers)
-        ]
+        members = [SampledFit(own.model, self.data, drawn[id(own)]) for own in chain(entrants, self.advisers)]
         return StackFit(self.stack, self.data, members, learned)
 
     def _judge(self, runs: Sequence[Run]) -> None:
@@ -290,15 +287,3 @@ def _advisers(data: RelationalArray, effort: Effort) -> list[SampledModel]:
         _ADVISER_WORK_A_CELL * len(data.cells) if effort.work is None else effort.work / (3 * softmax.EPOCHS)
     )
     return [model] * (model.iteration_work(data) <= most)
-
-
-def _narrowed(draw: Draw) -> Draw:
-    """Single-precision numbers rounded to three digits, far within their spread, so that files compress."""
-
-    def rounded(part: Floats) -> Floats:
-        return ((part.view(np.uint32) + 0x8000) & np.uint32(0xFFFF0000)).view(np.float32)
-
-    return {
-        name: rounded(part) if getattr(part, "dtype", None) == np.float32 and np.ndim(part) else part
-        for name, part in draw.items()
-    }

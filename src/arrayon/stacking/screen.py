@@ -26,7 +26,7 @@ _MOST_ENTITIES = 200_000
 """Their neighbourhoods take 500 MB."""
 _DRAWS = 4
 _REACH_FLOOR = 1e-4
-_LEAST_LOGIT = -9.5
+_LEAST_LOGIT = -9.0
 """A cell with a lower one keeps its rough chance. Few can be above it: their chances add up to the links."""
 _CELLS_AT_ONCE = 400_000
 """They stay in the processor's cache."""
@@ -59,7 +59,9 @@ class Screen:
         (first, second), layers = cells[:, self.ends].T, self.demand.layers(cells)
         blocks = self.blocks.model.intensities(self.data, self.blocks.draws, cells)  # type: ignore[attr-defined]
         sides = [self._of_end(side, layers, own) for side, own in enumerate((first, second))]
-        features: dict[str, Any] = {name: sum(own.get(name, 0) for own in sides) for name in sides[0] | sides[1]}
+        features: dict[str, Any] = {
+            name: sum(own.get(name, 0) for own in sides) for name in sides[0] | sides[1]
+        }
         features |= _of_reach(self.near[first].multiply(self.near[second]).sum(axis=1))
         return features | {"blocks": log_above(blocks, 1e-30)}, self.touching[first, second]
 

@@ -55,10 +55,6 @@ class Function(Term):
     def draw_hyper(self, rng: Rng) -> Arrays:
         return {}
 
-    def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
-        """A Gibbs step that leaves `W` as it is. It may change the whitened parameters in place."""
-        return {}
-
     def extra_work(self) -> float:
         """The cost of `parts` and its vjp, in multiplications."""
         return 0.0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arrayon.arrays import Floats
+from arrayon.arrays import Floats, Rng
 from arrayon.mcmc.whitened import Scale
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.support import Support
@@ -15,6 +15,7 @@ _LEVEL_SPREAD = 1.5
 """A level is this times the sinh of a standard normal, because sparse arrays need very low ones."""
 _LAYER_SCALE = Scale(0.7, 0.7)
 _ENTITY_SCALE = Scale(0.3, 0.8)
+_SCALES = {"layer_terms": _LAYER_SCALE, "row_terms": _ENTITY_SCALE, "column_terms": _ENTITY_SCALE}
 
 
 class Margins(Term):
@@ -72,10 +73,20 @@ class Margins(Term):
 
         return latent, vjp
 
+    def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
+        for place, (name, scale) in enumerate(_SCALES.items()):
+            scale.redraw(parameters["term_scales"][place : place + 1], parameters[name], rng)
+        return {}
+
     def by_slice(self, parts: Mapping[str, Any]) -> tuple[Floats, Floats]:
         """The terms of each slice's rows and columns, with the slice's level among the latter."""
         columns = parts["levels"][:, :, None] + parts["column_terms"][:, None]
         return parts["row_terms"].repeat(self.layout.layers, axis=0), columns.reshape(self.layout.slices, -1)
+
+
+def entity_scale(parameters: Arrays, axis: int) -> float:
+    """Of the terms of the rows or of the columns."""
+    return _ENTITY_SCALE.at(parameters["term_scales"][1 + axis])
 
 
 def whiten_levels(levels: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The chain of every smooth model: a short climb from the start, then Hamiltonian steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Chain:
     """None once the climb is over."""
     log_likelihood: float = 0.0
     acceptance: float = 1.0
+    curvatures: Floats | None = None
+    """For sweeps: the likelihood's usual one in each latent value."""
 
 
 class HamiltonianSampler(Sampler[Chain]):
@@ -42,6 +44,14 @@ class HamiltonianSampler(Sampler[Chain]):
         parameters["level"][:, 0] = whiten_levels(levels)
         hyper = self.function.start(parameters, self.guide, rng)
         return Chain(position, hyper, Tuning.guess(np.ones_like(position)), Ascent.at_rest(len(position)))
+
+    def adopt(self, state: Chain) -> Chain:
+        """Its chain may have swept, and tuned its paths for a few of the parameters alone."""
+        if len(state.tuning.mass) != self.target.size:
+            state.tuning = Tuning.guess(
+                self.target.curvature(self.parameters(state), np.random.default_rng(0))
+            )
+        return replace(state, curvatures=None)
 
     def from_prior(self, rng: Rng) -> Chain:
         position = rng.standard_normal(self.target.size, np.float32)
@@ -57,7 +67,7 @@ class HamiltonianSampler(Sampler[Chain]):
         return state
 
     def move(self, state: Chain, rng: Rng, warmed: float) -> None:
-        state.hyper |= self.function.update_hyper(self.parameters(state), rng)
+        state.hyper |= self.target.predictor.update_hyper(self.parameters(state), rng)
         self.hamiltonian_step(state, rng, warmed)
 
     def hamiltonian_step(self, state: Chain, rng: Rng, warmed: float) -> None:

@@ -78,7 +78,7 @@ class Listed(Support):
 
     def __init__(self, layout: Layout, cells: Cells) -> None:
         super().__init__(layout)
-        self.places = layout.locate(cells)
+        self.cells, self.places = cells, layout.locate(cells)
 
     def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         return self._product(rows, loadings, self.places)
@@ -119,7 +119,10 @@ def observed(data: RelationalArray, layout: Layout, listed: bool) -> tuple[Suppo
     """A support that holds the observed cells, and its values, NaN where unobserved."""
     if listed:
         cells = data.observed_cells()
-        return Listed(layout, cells), data.values_at(cells)
+        values = data.values_at(cells)
+        # A kernel may be faster on runs of one value.
+        order = np.argsort(values, kind="stable") if data.family.finite else slice(None)
+        return Listed(layout, cells[order]), values[order]
     return Dense(layout), layout.stack(data.to_numpy(mirror=False))
 
 

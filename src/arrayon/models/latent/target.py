@@ -40,6 +40,9 @@ class Target:
     def parts(self, parameters: Arrays) -> Arrays:
         return self.predictor.parts(parameters)[0]
 
+    def latent(self, parameters: Arrays) -> Floats:
+        return self.predictor.add(self.parts(parameters), self.support)[0]
+
     def family_parameters(self, parameters: Arrays) -> Parameters:
         return self.family.parameters(parameters["family"])
 
@@ -56,7 +59,7 @@ class Target:
     def curvature(self, parameters: Arrays, rng: Rng) -> Floats:
         """The diagonal of the prior's precision plus the empirical Fisher information, by random probes."""
         _, _, for_latent, vjp = self.forward(parameters, False)
-        slope = self.family.typical_gradient(self.observations.n_valued)
+        slope = self.observations.information(self.latent(parameters), parameters["family"]) ** 0.5
         squares = np.zeros(self.size, np.float32)
         for _ in range(_CURVATURE_PROBES):
             signs = rng.integers(2, size=for_latent.shape, dtype=np.int8) * 2 - 1
@@ -64,12 +67,12 @@ class Target:
         return 1 + squares / _CURVATURE_PROBES
 
     def forward(
-        self, parameters: Arrays, summed: bool = True
+        self, parameters: Arrays, summed: bool = True, terms: Floats | None = None
     ) -> tuple[float, Floats, Floats, Callable[[Floats, Floats], Floats]]:
         """The log-likelihood, its gradients for the family and for `W`, and their map to the vector."""
         parts, parts_vjp = self.predictor.parts(parameters)
         latent, latent_vjp = self.predictor.add(parts, self.support)
-        total, slope = self.observations.score(latent, self.family_parameters(parameters), summed)
+        total, slope = self.observations.score(latent, self.family_parameters(parameters), summed, terms)
 
         def vjp(for_latent: Floats, for_family: Floats) -> Floats:
             named = parts_vjp(latent_vjp(for_latent)) | {"family": for_family}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from arrayon.arrays import Floats
+from arrayon.arrays import Floats, Rng
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.support import Support
 
@@ -30,6 +30,10 @@ class Term(ABC):
     ) -> tuple[Floats, Callable[[Floats], Arrays]]:
         """`latent` plus this term, as `(channels, cells)`. For the first term of a sum it is None."""
 
+    def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
+        """A Gibbs step that leaves `W` as it is. It may change the whitened parameters in place."""
+        return {}
+
 
 class Sum(Term):
     def __init__(self, *terms: Term) -> None:
@@ -48,6 +52,9 @@ class Sum(Term):
             latent, term_vjp = term.add(parts, support, latent)
             vjps.append(term_vjp)
         return latent, lambda gradient: _merged([vjp(gradient) for vjp in vjps])
+
+    def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
+        return _merged([term.update_hyper(parameters, rng) for term in self.terms])
 
 
 def _merged(dicts: Any) -> Arrays:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.linalg import lapack
 
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.keys import find_keys, keys_of
@@ -152,7 +153,9 @@ class _Unfolding:
         if strength not in self.inverses:
             shifted = self.gram.copy()
             shifted.flat[:: len(shifted) + 1] += _PENALTIES[strength] * self.gram.diagonal().mean() + 1e-6
-            self.inverses[strength] = np.ascontiguousarray(linalg.inv(shifted, True, False, assume_a="pos"))
+            half = lapack.spotri(lapack.spotrf(shifted.T, overwrite_a=True)[0], overwrite_c=True)[0]
+            self.inverses[strength] = np.add(half, half.T, order="C")
+            self.inverses[strength].flat[:: len(half) + 1] /= 2
         return self.inverses[strength]
 
     def _place(self, cells: Cells, end: int) -> tuple[Ints, Ints]:

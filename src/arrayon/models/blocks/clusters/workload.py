@@ -73,7 +73,7 @@ def iteration_work(data: RelationalArray, most: int, degrees: bool) -> float:
     cells, blocks = len(data.cells) + len(data.unobserved), likely_blocks(data, most)
     entities = sum(each.size for each in set_axes(data))
     if not _is_small(data):
-        return _WORK_A_CALL + 200 * (cells + blocks) + (4000 if degrees else 2500) * entities
+        return _WORK_A_CALL + 200 * (cells + blocks) + 5000 * entities
     per_score = 10 if degrees else 6 if data.family.is_link else 15 + 5 * data.family.n_chances
     return _WORK_A_CALL + per_score * min(entities * blocks, _MOST_SCORES / 2) + 200 * cells
 

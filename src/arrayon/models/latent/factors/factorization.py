@@ -6,6 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from arrayon.arrays import Floats, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.models.latent.factors.sweeps import SweepSampler
+from arrayon.models.latent.sampler import HamiltonianSampler
+from arrayon.models.latent.target import Target
 from arrayon.errors import check_whole
 from arrayon.models.budget import Budget
 from arrayon.models.latent.factors import population
@@ -42,6 +46,19 @@ class Factorization(LatentModel):
     def function(self, layout: Layout) -> Factors:
         return Factors(layout, self.dim or _default_rank(layout))
 
+    def sweeps(self, data: RelationalArray) -> bool:
+        import os
+
+        return data.shared is None and not os.environ.get("HMC")
+
+    def lists_cells(self, data: RelationalArray) -> bool:
+        return self.sweeps(data) or super().lists_cells(data)
+
+    def chain_sampler(self, data: RelationalArray, target: Target, guide: Arrays) -> HamiltonianSampler:
+        if self.sweeps(data):
+            return SweepSampler(target)
+        return super().chain_sampler(data, target, guide)
+
 
 def _default_rank(layout: Layout) -> int:
     wanted = int(np.clip(layout.rows, *_TENSOR_RANKS)) if layout.layers > 1 else _MATRIX_RANK
@@ -67,7 +84,7 @@ class Factors(Function):
         self.slicing = [*range(len(layout.sizes), len(self.sizes)), *range(2, len(layout.sizes))]
 
     def parts(self, parameters: Arrays) -> tuple[Arrays, Vjp]:
-        factors, leanings = self._factors(parameters), parameters["leanings"]
+        factors, leanings = self.factors(parameters), parameters["leanings"]
         core, core_vjp = _khatri_rao([*(factors[k] for k in self.slicing), parameters["scales"][None]])
 
         def vjp(gradient: Arrays) -> Arrays:
@@ -96,7 +113,7 @@ class Factors(Function):
     def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
         drawn = []
         for name, factor, widths in zip(
-            self.names, self._factors(parameters), parameters["widths"], strict=True
+            self.names, self.factors(parameters), parameters["widths"], strict=True
         ):
             drawn.append(population.draw_posterior(factor, widths, self.spread, rng))
             parameters[name][:] = drawn[-1].whiten(factor)
@@ -104,7 +121,7 @@ class Factors(Function):
 
     def describe(self, parameters: Arrays) -> Arrays:
         """Positions, strongest dimension first, with each dimension's size shared evenly by the axes."""
-        factors = self._factors(parameters)
+        factors = self.factors(parameters)
         factors[1] = self._columns(factors, parameters["leanings"])
         sizes = np.array([np.sqrt(np.mean(factor**2, axis=0)) for factor in factors])
         strengths = sizes.prod(axis=0) * np.abs(parameters["scales"])
@@ -115,7 +132,7 @@ class Factors(Function):
     def extra_work(self) -> float:
         return 2.0 * sum(self.sizes) * self.rank**2
 
-    def _factors(self, parameters: Arrays) -> list[Floats]:
+    def factors(self, parameters: Arrays) -> list[Floats]:
         means, roots = parameters["means"], parameters["roots"]
         return [np.dot(parameters[name], roots[k]) + means[k] for k, name in enumerate(self.names)]
 

@@ -18,6 +18,7 @@ class Sweep(NamedTuple):
     family: int
     settings: Floats
     slopes: Floats
+    cell_terms: Floats
     buffet: float
     restaurant: float
     """The two concentrations."""
@@ -125,7 +126,7 @@ def _log_likelihood(s: Sweep, node: int) -> float:
         for side in range(sides):
             for other in range(nodes):
                 s.trial[k, side, other] = s.latent[k, side, other]
-    return likelihood(s.family, s.trial_by_channel, s.targets[node], s.settings, s.slopes)
+    return likelihood(s.family, s.trial_by_channel, s.targets[node], s.settings, s.slopes, s.cell_terms)
 
 
 @vector_kernel

@@ -69,6 +69,7 @@ class FeatureSampler(HamiltonianSampler):
             family=KERNELS.index(family.kernel),
             settings=(settings := family.settings(self.target.family_parameters(parameters))),
             slopes=np.zeros_like(settings),
+            cell_terms=np.empty(trial.size // layout.channels, np.float32),
             buffet=float(feast),
             restaurant=float(restaurant) * (buffet.classes > 1),
             classes=classes,

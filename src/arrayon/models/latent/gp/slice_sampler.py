@@ -120,4 +120,6 @@ class _Entities:
 
     def _score(self, latent: Floats, targets: Floats) -> float:
         latent, targets = latent.reshape(self.layout.channels, -1), targets.reshape(len(targets), -1)
-        return self.family.kernel(latent, targets, self.settings, np.zeros_like(self.settings), True)
+        terms = np.zeros(latent.shape[1], np.float32)
+        self.family.kernel(latent, targets, self.settings, np.zeros_like(self.settings), terms)
+        return float(terms.sum(dtype=float))
