@@ -93,7 +93,9 @@ def test_compiled_code_finds_each_kernel_by_its_code(family):
     latent, whitened, values = example(family)
     settings = family.settings(family.parameters(whitened))
     rest = family.targets(values), settings, np.zeros_like(settings)
-    by_code = table.likelihood(table.KERNELS.index(family.kernel), latent.copy(), *rest, terms := np.ones(len(values), np.float32))
+    by_code = table.likelihood(
+        table.KERNELS.index(family.kernel), latent.copy(), *rest, terms := np.ones(len(values), np.float32)
+    )
     family.kernel(latent, *rest, direct := np.zeros_like(terms))
     assert by_code == pytest.approx(direct.sum(), rel=1e-5)
 

@@ -38,14 +38,20 @@ def _passing(margin: Any) -> tuple[Any, Any]:
 
 
 @vector_kernel
-def _of_one_level(latent: Floats, low: Any, high: Any, inverse: Any, terms: Floats) -> tuple[float, float, float]:
+def _of_one_level(
+    latent: Floats, low: Any, high: Any, inverse: Any, terms: Floats
+) -> tuple[float, float, float]:
     """Returns the gradients for the two cuts and for the noise."""
     for_low = for_high = for_noise = ZERO
     for cell in range(len(latent)):
         above, below = (latent[cell] - low) * inverse, (high - latent[cell]) * inverse
         (under, log_above), (over, log_below) = _passing(above), _passing(below)
         latent[cell] = (under - over) * inverse
-        for_low, for_high, for_noise = for_low - under, for_high + over, for_noise - under * above - over * below
+        for_low, for_high, for_noise = (
+            for_low - under,
+            for_high + over,
+            for_noise - under * above - over * below,
+        )
         if len(terms):
             terms[cell] += log_above + log_below
     return for_low * inverse, for_high * inverse, for_noise
@@ -54,7 +60,13 @@ def _of_one_level(latent: Floats, low: Any, high: Any, inverse: Any, terms: Floa
 @vector_kernel
 def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> None:
     """The settings are the noise, then the cuts. A level's chance is that of passing two logits."""
-    latent, ranks, inverse, last, stop = rows[0], targets[0], np.float32(1 / settings[0]), len(settings) - 1, 0
+    latent, ranks, inverse, last, stop = (
+        rows[0],
+        targets[0],
+        np.float32(1 / settings[0]),
+        len(settings) - 1,
+        0,
+    )
     while (start := stop) < len(latent):
         stop += 1
         if ranks[start] != ranks[start]:
@@ -65,7 +77,9 @@ def likelihood(rows: Floats, targets: Floats, settings: Floats, slopes: Floats, 
         rank = int(ranks[start])
         low = np.float32(settings[rank]) if rank > 0 else -_FAR
         high = np.float32(settings[rank + 1]) if rank < last else _FAR
-        for_low, for_high, for_noise = _of_one_level(latent[start:stop], low, high, inverse, terms[start:stop])
+        for_low, for_high, for_noise = _of_one_level(
+            latent[start:stop], low, high, inverse, terms[start:stop]
+        )
         slopes[0] += for_noise
         slopes[max(rank, 1)] += for_low
         slopes[min(rank + 1, last)] += for_high

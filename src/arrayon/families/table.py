@@ -51,7 +51,9 @@ def family_of(data: RelationalArray, name: str | None = None) -> Family:
 
 
 @vector_kernel
-def likelihood(code: int, latent: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats) -> float:
+def likelihood(
+    code: int, latent: Floats, targets: Floats, settings: Floats, slopes: Floats, terms: Floats
+) -> float:
     """The total of `KERNELS[code]`, for compiled code, which cannot be cached if it takes a function."""
     terms.fill(0)
     if code == 0:

@@ -122,8 +122,8 @@ class StackFit(Fit):
         here, above, below = np.split(self.shifted_densities(cells, values, shifts), [1, 1 + len(steps)])
         return (above - below) / (2 * _NUDGE), (2 * here - above - below) / _NUDGE**2
 
-    def residuals(self, cells: Cells, values: Floats) -> Floats:
-        return np.arcsinh(self.derivatives(cells, values)[0])
+    def residuals(self, cells: Cells) -> Floats:
+        return np.arcsinh(self.derivatives(cells, self.data.values_at(cells))[0])
 
     def features(self, cells: Cells, means: Sequence[Floats], evidence: Evidence) -> dict[str, Floats]:
         pooled, advice = self.pool(means), [member.mean(cells) for member in self.members[len(means) :]]
@@ -201,7 +201,7 @@ class StackFit(Fit):
     @cached_property
     def _evidence(self) -> Evidence:
         names = {name for own in self.learned.correctors if own.role != SCREEN for name in own.features}
-        return Evidence(self.data, sources_of(names), self)
+        return Evidence(self.data.for_sampling, sources_of(names), self)
 
     @cached_property
     def _screen(self) -> Screen:

@@ -15,12 +15,17 @@ _WORK_OF_ONE_ITEM, _GROWTH = 2e6, 0.75
 _PILOTS_SHARE, _PILOT_SHARE = 0.4, 0.2
 """Of the work: the most for all pilots, and for any one."""
 _LEAST_WORK = 6e8
+_MORE_FOR_VALUES, _EXTRA_FOR_VALUES = 1.2, 5e9
+"""Evidence makes up for short chains only where cells are links."""
 
 
 def default_work(data: RelationalArray) -> float:
     items = len(data.cells) + sum(data.shape)
     small = min(_WORK_A_CELL * data.n_observed, _WORK_OF_A_SMALL_ARRAY)
-    return max(small + _WORK_OF_ONE_ITEM * items**_GROWTH, _LEAST_WORK)
+    work = max(small + _WORK_OF_ONE_ITEM * items**_GROWTH, _LEAST_WORK)
+    if data.family.is_link:
+        return work
+    return _MORE_FOR_VALUES * work + min(_EXTRA_FOR_VALUES, 4 * small)
 
 
 def pilot_work(model: SampledModel, data: RelationalArray) -> float:

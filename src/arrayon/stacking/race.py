@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from arrayon.arrays import Floats
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
 from arrayon.models import catalogue
@@ -37,7 +36,7 @@ _ENOUGH_MINORITY, _MOST_FOLDS = 600, 4
 _TRIAL_PILOTS = 2.5
 """A trial is at least this many times as long as a pilot."""
 _MOST_TRIED = 3
-_LEAST_SHARE = 0.06
+_LEAST_SHARE = 0.05
 """A member with less gives way to the others."""
 _DRAWS = (8, 48, 96)
 """In each stage: of one pilot, of one trial, and of all finals."""
@@ -104,7 +103,7 @@ class Race:
                 np.argsort([-own.share for own in self.entrants])
             )
             self._keep(np.argsort(ranks, kind="stable")[:_MOST_TRIED].tolist())
-        works = self._divide(_TRIALS, 1 / len(self.entrants))
+        works = self._divide(_TRIALS, 0.5 / len(self.entrants))
         least = _TRIAL_PILOTS * sum(pilot_work(own.model, self.sampled) for own in self.entrants)
         wanted = math.ceil(_ENOUGH_MINORITY * trials.TENTHS / trials.minority(self.sampled))
         affordable = sum(works) / least + 0.5 if self.longest == math.inf else _MOST_FOLDS
@@ -113,7 +112,8 @@ class Race:
         for fold, split in enumerate(self.splits):
             for place, (entrant, work) in enumerate(zip(self.entrants, works, strict=True)):
                 budget, each = self._costs(entrant)
-                total = work / len(self.splits) / each
+                # The first tenth's chains go on from the pilots, and the others must catch up.
+                total = work * (2 - (fold == 0)) / (2 * len(self.splits) - 1) / each
                 chains = 1 if self.effort.counts else max(1, round(total / budget.short))
                 length = min(max(budget.pilot // 2, total / chains), 2 * budget.long, self.longest)
                 schedule = Schedule.of(chains, int(length), self._draws(entrant, _DRAWS[_TRIALS]), 0.4)

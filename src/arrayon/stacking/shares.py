@@ -9,11 +9,11 @@ from scipy import optimize, special
 from arrayon.arrays import Floats
 from arrayon.families.crps import summed_gaps
 
-_PRIOR_CELLS = 3.0
-"""Each member's share starts with the credit for this many cells."""
+_PRIOR_CELLS, _PRIOR_LINKS = 0.7, 3.0
+"""Each member's share starts with the credit for this many cells. A few links say less than a few numbers."""
 
 
-def shares_by_density(log_densities: Floats, weights: Floats) -> Floats:
+def shares_by_density(log_densities: Floats, weights: Floats, are_links: bool = False) -> Floats:
     """The mixture of the members, a column each, that best predicts the cells."""
     densities = np.exp(np.nan_to_num(log_densities - log_densities.max(axis=1, keepdims=True), neginf=-700))
 
@@ -21,7 +21,7 @@ def shares_by_density(log_densities: Floats, weights: Floats) -> Floats:
         mixed = densities @ shares
         return float(-weights @ np.log(mixed)), -(weights / mixed) @ densities
 
-    return _best_shares(loss, densities.shape[1])
+    return _best_shares(loss, densities.shape[1], _PRIOR_LINKS if are_links else _PRIOR_CELLS)
 
 
 def shares_by_crps(samples: Sequence[Floats], values: Floats, weights: Floats) -> Floats:
@@ -39,15 +39,15 @@ def shares_by_crps(samples: Sequence[Floats], values: Floats, weights: Floats) -
         score = max(float(errors @ shares - shares @ gaps @ shares / 2), 1e-300)
         return len(values) * np.log(score), len(values) * (errors - gaps @ shares) / score
 
-    return _best_shares(loss, len(samples))
+    return _best_shares(loss, len(samples), _PRIOR_CELLS)
 
 
-def _best_shares(loss: Callable[[Floats], tuple[float, Floats]], count: int) -> Floats:
+def _best_shares(loss: Callable[[Floats], tuple[float, Floats]], count: int, prior: float) -> Floats:
     def cost(logits: Floats) -> tuple[float, Floats]:
         shares = special.softmax(logits)
         total, slopes = loss(shares)
-        credit = _PRIOR_CELLS - shares * slopes
-        return total - _PRIOR_CELLS * np.log(shares).sum(), shares * credit.sum() - credit
+        credit = prior - shares * slopes
+        return total - prior * np.log(shares).sum(), shares * credit.sum() - credit
 
     # Not by EM, which crawls when nearly all the cells are zeros that every member expects.
     return special.softmax(optimize.minimize(cost, np.zeros(count), jac=True, bounds=[(-15, 15)] * count).x)

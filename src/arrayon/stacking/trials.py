@@ -114,7 +114,7 @@ class Trials(NamedTuple):
     def shares(self) -> Floats:
         family = self.splits[0].train.family
         if not family.continuous:
-            return shares_by_density(self.log_densities.T, self.weights)
+            return shares_by_density(self.log_densities.T, self.weights, family.is_link)
         seen = np.concatenate([split.values[_sampled(split)] for split in self.splits])
         weights = np.concatenate([np.asarray(split.weights)[_sampled(split)] for split in self.splits])
         samples = [np.hstack([np.asarray(verdict.samples) for verdict in own]) for own in self.verdicts]

@@ -63,7 +63,7 @@ class LatentModel(SampledModel):
             raise UnsupportedError(
                 "It needs two axes that name the same entities, as the nodes of a graph do."
             )
-        work, memory = self.work(data), self._bytes(data)
+        work, memory = self.work(data, self.lists_cells(data)), self.bytes_needed(data)
         size = f"An array of {' x '.join(f'{size:,}' for size in data.shape)} is too large for it"
         if memory > MAX_BYTES:
             raise UnsupportedError(f"{size}: it would need {memory / 1e9:,.1f} GB, and the limit is 2 GB.")
@@ -80,7 +80,11 @@ class LatentModel(SampledModel):
         return Budget(budget.work, budget.chains, short, long, least, int(shorter * _PILOT))
 
     def iteration_work(self, data: RelationalArray) -> float:
-        return self.work(data) * self.n_leapfrog(data) / _MULTIPLICATIONS_A_NANOSECOND
+        return self.path_work(data, self.lists_cells(data))
+
+    def path_work(self, data: RelationalArray, listed: bool) -> float:
+        work = self.work(data, listed)
+        return work * self._leapfrog(work) / _MULTIPLICATIONS_A_NANOSECOND
 
     def draw_bytes(self, data: RelationalArray) -> int:
         layout = Layout.of(data)
@@ -142,20 +146,23 @@ class LatentModel(SampledModel):
         return self.function(Layout.of(data)).listed_only or data.n_observed * LISTED_COST < data.volume
 
     def n_leapfrog(self, data: RelationalArray) -> int:
-        """Leapfrog steps in a path: fewer on large arrays, so that an iteration stays short."""
-        return int(np.clip(_WORK_A_PATH / self.work(data), 4, self.most_leapfrog))
+        return self._leapfrog(self.work(data, self.lists_cells(data)))
 
-    def work(self, data: RelationalArray) -> float:
+    def _leapfrog(self, work: float) -> int:
+        """Steps in a path: fewer on large arrays, so that an iteration stays short."""
+        return int(np.clip(_WORK_A_PATH / work, 4, self.most_leapfrog))
+
+    def work(self, data: RelationalArray, listed: bool) -> float:
         """About how many multiplications of a matrix product take as long as one gradient."""
         function = self.function(layout := Layout.of(data))
-        cells = data.n_observed * LISTED_COST if self.lists_cells(data) else data.volume
+        cells = data.n_observed * LISTED_COST if listed else data.volume
         products = layout.channels * cells * (3 * function.rank + _WORK_A_CELL * data.family.cost)
         loadings = layout.slices * layout.columns * (function.rank + 2) * _WORK_A_CELL
         return (
             _WORK_A_CALL + products + loadings + _size(function) * _WORK_A_PARAMETER + function.extra_work()
         )
 
-    def _bytes(self, data: RelationalArray) -> float:
+    def bytes_needed(self, data: RelationalArray) -> float:
         function = self.function(layout := Layout.of(data))
         cells = data.n_observed if self.lists_cells(data) else data.volume
         shared = 48 * cells + 10 * data.volume * (data.unlisted == "zero")

@@ -38,7 +38,7 @@ class MirrorResiduals(Source):
     def features(self, query: Query) -> Features:
         values = self.data.values_at(mirrored := self.data.mirrored(query.cells))
         seen = ~np.isnan(values) & ~self.data.are_loops(mirrored)
-        for channel, residuals in enumerate(self.pool.residuals(mirrored[seen], values[seen])):
+        for channel, residuals in enumerate(self.pool.residuals(mirrored[seen])):
             feature = np.zeros(len(values))
             feature[seen] = residuals
             yield f"mirrored residual {channel}", feature

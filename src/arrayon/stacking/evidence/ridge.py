@@ -40,7 +40,7 @@ class Ridge(Source):
         return [axes[0] for axes in data.axes_by_set if axes[0] in data.link_ends]
 
     def __init__(self, data: RelationalArray, pool: Pool) -> None:
-        self.data = data = data.for_sampling
+        self.data = data
         cells, values = data.cells, data.family.stabilised(data.values)
         if data.unlisted == "missing":
             values = values - values.mean()
@@ -67,8 +67,10 @@ class Ridge(Source):
         for unfolding in self.unfoldings:
             for name, predicted in unfolding.predict(query.cells, list(_PENALTIES)):
                 yield f"{self.marker} {name}", predicted
-                if self.data.unlisted == "zero":
-                    yield f"weak {self.marker} {name}", np.arcsinh(100 * predicted)
+                yield (
+                    f"weak {self.marker} {name}",
+                    np.arcsinh(100 * predicted) * (self.data.unlisted == "zero"),
+                )
 
 
 class LayerRidge(Ridge):

@@ -7,21 +7,24 @@ import numpy as np
 
 from arrayon.arrays import Floats, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.models.latent.factors.sweeps import SweepSampler
-from arrayon.models.latent.sampler import HamiltonianSampler
-from arrayon.models.latent.target import Target
 from arrayon.errors import check_whole
 from arrayon.models.budget import Budget
 from arrayon.models.latent.factors import population
+from arrayon.models.latent.factors.sweeps import SweepSampler
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.loadings import load
 from arrayon.models.latent.model import MAX_DIM, LatentModel
+from arrayon.models.latent.sampler import HamiltonianSampler
+from arrayon.models.latent.target import Target
 from arrayon.models.latent.terms import Arrays, Shapes, Vjp
 
 _MATRIX_RANK = 16
 _TENSOR_RANKS = (30, 50)
 _START_WIDENING = 3.0
+_SWEEPS_BUDGET = Budget(15e9, chains=4, short=200, long=250, least=60, pilot=20)
+_SWEEPS_WORTH = (2.5, 1.0)
+"""In paths: for a matrix, and for more axes."""
 _LIVE_SHARE = 0.1
 """A dimension counts in the trace `dimensions` if it has this share of the largest one's spread."""
 
@@ -47,9 +50,17 @@ class Factorization(LatentModel):
         return Factors(layout, self.dim or _default_rank(layout))
 
     def sweeps(self, data: RelationalArray) -> bool:
-        import os
+        """Whether entities move one by one. That needs fewer iterations than paths, above all in a matrix."""
+        if data.shared is not None:
+            return False
+        lists = super().lists_cells(data)
+        return lists or self._sweep_work(data) < _SWEEPS_WORTH[data.ndim > 2] * self.path_work(data, lists)
 
-        return data.shared is None and not os.environ.get("HMC")
+    def budget_for(self, data: RelationalArray) -> Budget:
+        return _SWEEPS_BUDGET if self.sweeps(data) else super().budget_for(data)
+
+    def iteration_work(self, data: RelationalArray) -> float:
+        return self._sweep_work(data) if self.sweeps(data) else super().iteration_work(data)
 
     def lists_cells(self, data: RelationalArray) -> bool:
         return self.sweeps(data) or super().lists_cells(data)
@@ -58,6 +69,18 @@ class Factorization(LatentModel):
         if self.sweeps(data):
             return SweepSampler(target)
         return super().chain_sampler(data, target, guide)
+
+    def bytes_needed(self, data: RelationalArray) -> float:
+        width = self.function(Layout.of(data)).rank + data.family.channels
+        return super().bytes_needed(data) + self.sweeps(data) * 8 * max(data.shape) * width**2
+
+    def _sweep_work(self, data: RelationalArray) -> float:
+        rank = self.function(layout := Layout.of(data)).rank
+        a_value, a_loading, an_entity = 30 + 7 * rank + rank**2 / 20, 5 * rank, 700 + rank**3 / 4
+        an_axis = (
+            2.5e6 + layout.channels * data.n_observed * a_value + layout.slices * layout.columns * a_loading
+        )
+        return data.ndim * an_axis + sum(data.shape) * an_entity
 
 
 def _default_rank(layout: Layout) -> int:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from arrayon.models.latent.factors.factorization import Factors
 
 _TERMS = ("row_terms", "column_terms")
-_FIRST_SIZES = (0.5, 0.02)
-"""Of the first and last dimension at the start, beside the prior's."""
+_FIRST_SIZES = (1.5, 0.003), (4.0, 0.1)
+"""Of the first and last dimension at the start, beside the prior's: in a matrix, and on more axes."""
 _STEPS = (0.6, 1.1)
 """Of a Newton step."""
 _COMMON_LEAPFROG, _COMMON_SHARE = 4, 0.25
@@ -64,16 +64,19 @@ class SweepSampler(HamiltonianSampler):
         ]
         swept, places = (
             {*self.function.names[: len(layout.axes)], *_TERMS},
-            target.unpack(np.arange(target.size)),
+            target.unpack(cast(Floats, np.arange(target.size))),
         )
         self.common = np.concatenate([own for name, own in places.items() if name not in swept], axis=None)
 
     def start(self, rng: Rng) -> Chain:
         state = super().start(rng)
         # A dimension that the data needs soon grows, but a surplus one shrinks only by a random walk.
-        fading = np.geomspace(*_FIRST_SIZES, self.function.rank) ** (1 / len(self.function.sizes))
-        state.hyper["roots"] *= fading.astype(np.float32)
-        state.hyper["widths"] *= fading**2
+        count, names = len(self.entities), self.function.names
+        fading = np.geomspace(*_FIRST_SIZES[count > 2], self.function.rank) ** (1 / count)
+        state.hyper["roots"][:count] *= fading.astype(np.float32)
+        state.hyper["widths"][:count] *= fading**2
+        for name in names[count:]:  # the channels' factor, which moves too seldom to grow from nothing
+            self.parameters(state)[name][:] = rng.standard_normal(self.function.shapes[name])
         return self.adopt(state)
 
     def adopt(self, state: Chain) -> Chain:
@@ -87,7 +90,9 @@ class SweepSampler(HamiltonianSampler):
     def move(self, state: Chain, rng: Rng, warmed: float) -> None:
         target, parameters = self.target, self.parameters(state)
         if warmed < 1:
-            found = target.observations.curvatures(target.latent(parameters), target.family_parameters(parameters))
+            found = target.observations.curvatures(
+                target.latent(parameters), target.family_parameters(parameters)
+            )
             usual = found if state.curvatures is None else state.curvatures
             state.curvatures = found + _CURVATURE_MEMORY * (usual - found)
         curvatures = np.ones(1) if state.curvatures is None else state.curvatures.clip(0)
@@ -176,7 +181,7 @@ def _add_products(
     design: Floats,
     sums: Floats,
 ) -> None:
-    """To each entity's lower triangle, add the weighted outer products of what its vector is multiplied by."""
+    """To each entity's lower triangle, add the weighted outer products of what multiplies its vector."""
     rank, width = factors.shape[1], len(design)
     for entity in range(len(sums)):
         filled, total = 0, sums[entity]
