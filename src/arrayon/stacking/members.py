@@ -1,5 +1,7 @@
 """Which models enter `auto`'s race, and how much work it may spend. Neither depends on the clock."""
 
+import math
+
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError
 from arrayon.models import catalogue
@@ -9,7 +11,9 @@ _ENTRANTS = ("irm-degrees", "pmf", "cubic", "rfm", "distance", "irm", "poisson")
 """The likeliest to earn a share first."""
 _FOR_GRAPHS = ("rfm", "distance")
 """They cost as much as `pmf` on any other array, and add nothing to it."""
-_WORK_A_CELL, _WORK_OF_A_SMALL_ARRAY = 2.5e6, 5e9
+_WORK_A_CELL, _WORK_OF_ANY_ARRAY = 2.5e6, 3.5e9
+_WORK_OF_A_MIDDLING_ARRAY, _MIDDLING_CELLS = 5.5e9, 50_000
+"""Longer chains pay most there: a smaller array soon has its answer, and in a larger one evidence leads."""
 _WORK_OF_ONE_ITEM, _GROWTH = 2e6, 0.75
 """Larger data needs fewer iterations, so work grows as this power of the listed cells and entities."""
 _PILOTS_SHARE, _PILOT_SHARE = 0.4, 0.2
@@ -21,7 +25,8 @@ _MORE_FOR_VALUES, _EXTRA_FOR_VALUES = 1.2, 5e9
 
 def default_work(data: RelationalArray) -> float:
     items = len(data.cells) + sum(data.shape)
-    small = min(_WORK_A_CELL * data.n_observed, _WORK_OF_A_SMALL_ARRAY)
+    middling = 1 / math.cosh(math.log(max(data.n_observed, 1) / _MIDDLING_CELLS))
+    small = min(_WORK_A_CELL * data.n_observed, _WORK_OF_ANY_ARRAY + middling * _WORK_OF_A_MIDDLING_ARRAY)
     work = max(small + _WORK_OF_ONE_ITEM * items**_GROWTH, _LEAST_WORK)
     if data.family.is_link:
         return work

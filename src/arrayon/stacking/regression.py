@@ -13,6 +13,8 @@ _POOLING = 0.1
 _LEAST_SPREAD = 0.25
 """Features are logs and indicators. One that hardly varies must not be blown up to look important."""
 _CHECK_FOLDS = 4
+_CLEAR_GAIN = 1.0
+"""Standard errors."""
 _NEWTON_STEPS = 30
 _CLOSE_ENOUGH = 0.05
 """Twice the nats that a further step could gain."""
@@ -29,12 +31,13 @@ class Problem(NamedTuple):
         return Problem(self.offset[rows], self.targets[rows], self.weights[rows], self.binary)
 
     def loss(self, shifts: Floats | float = 0.0) -> float:
+        return float(self.losses(shifts).sum())
+
+    def losses(self, shifts: Floats | float = 0.0) -> Floats:
         fitted = self.offset + shifts
         if not self.binary:
-            return float(self.weights @ (fitted - self.targets) ** 2) / 2
-        return float(
-            self.weights @ (np.maximum(fitted, 0) + np.log1p(np.exp(-np.abs(fitted))) - self.targets * fitted)
-        )
+            return self.weights * (fitted - self.targets) ** 2 / 2
+        return self.weights * (np.maximum(fitted, 0) + np.log1p(np.exp(-np.abs(fitted))) - self.targets * fitted)
 
     def derivatives(self, shifts: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """The first and second of each cell's loss."""
@@ -47,7 +50,7 @@ class Problem(NamedTuple):
 def regress(features: Floats, problem: Problem, checked: bool = True) -> tuple[Floats, Floats]:
     """The coefficients, of which the last is a constant, and each cell's shift.
 
-    If `checked`, the shifts are cross-validated, and all is zero unless they beat the offset alone.
+    If `checked`, the shifts are cross-validated, and all is zero unless they clearly beat the offset alone.
     """
     importance = problem.derivatives()[1] + problem.weights * problem.targets * problem.binary
     centre = features @ importance / importance.sum()
@@ -58,7 +61,8 @@ def regress(features: Floats, problem: Problem, checked: bool = True) -> tuple[F
     shifts, fold = best @ design, np.arange(design.shape[1]) % _CHECK_FOLDS
     for held in (fold == number for number in range(_CHECK_FOLDS * checked)):
         shifts[held] = _with_learned_penalties(design[:, ~held], problem.at(~held)) @ design[:, held]
-    if checked and problem.loss(shifts) >= problem.loss():
+    gains = problem.losses() - problem.losses(shifts)
+    if checked and gains.sum() <= _CLEAR_GAIN * np.sqrt(gains @ gains):
         return np.zeros(len(design)), np.zeros_like(shifts)
     return np.append(best[:-1] / spread, best[-1] - best[:-1] @ (centre / spread)), shifts
 

@@ -51,12 +51,13 @@ class BoxModel(BlockModel):
 
     def budget_for(self, data: RelationalArray) -> Budget:
         is_slow = self.partitions(data.ndim).coupling == 1 and data.n_observed > _MANY_CELLS
-        return _ONE_PROCESS_BUDGET if is_slow else _BUDGET
+        budget = _ONE_PROCESS_BUDGET if is_slow else _BUDGET
+        return budget._replace(work=budget.work * _by_axes(data))
 
     def iteration_work(self, data: RelationalArray) -> float:
         # The blocks grow as about the root of the cells.
         cells = len(data.cells) + len(data.unobserved)
-        return 1e6 + 3e5 * cells**0.5 + 200 * cells + 1.5e4 * sum(data.shape)
+        return _by_axes(data) * (1e6 + 3e5 * cells**0.5 + 200 * cells + 1.5e4 * sum(data.shape))
 
     def draw_bytes(self, data: RelationalArray) -> int:
         blocks = min(data.volume, 10 + len(data.cells) // 5, 5000)
@@ -145,3 +146,8 @@ class Mondrian(BoxModel):
 
     def partitions(self, ndim: int) -> PartitionPrior:
         return PartitionPrior(ndim, budget=self.budget, coupling=0.0)
+
+
+def _by_axes(data: RelationalArray) -> float:
+    """An iteration's cost beside that of a matrix with as many cells."""
+    return (data.ndim / 2) ** 1.3
