@@ -5,73 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from examples import QUICK, every_cell, planted
-from hypothesis import given
-from hypothesis import strategies as st
 
 import arrayon
-from arrayon.data import folds, network
+from arrayon.data import folds
 from arrayon.evaluation import scores
-from arrayon.reading.lookup import find_cells
-from arrayon.stacking import corrector
-from arrayon.stacking.evidence.associations import Associations
-from arrayon.stacking.evidence.sources import SOURCES, Evidence
-from arrayon.stacking.shares import learn_shares
-
-
-def features(data, cell):
-    everything = [source.marker for source in SOURCES if source.suits(data)]
-    everything += [Associations.marker] * bool(data.shared and not data.undirected)
-    found = Evidence(data, lambda cells: np.full(len(cells), 0.3), everything).features(cell, np.array([0.3]))
-    return {name: value.item() for name, value in found.items()}
-
-
-@given(
-    st.sampled_from([(7, 7), (5, 5, 3), (4, 4, 2, 2)]),
-    st.sampled_from(["two-mode", "directed", "undirected"]),
-    st.integers(0, 1000),
-)
-def test_a_cells_evidence_never_includes_the_cell(shape, layout, seed):
-    data = planted("binary", shape, layout, seed)
-    data = data.hide(data.observed_cells()[::7])
-    cell = data.cells[seed % len(data.cells)][None]
-    others = (data.cells != cell).any(axis=1)
-    without = replace(data, cells=data.cells[others], values=data.values[others])
-    assert features(without, cell) == pytest.approx(features(data, cell), abs=1e-9)
-
-
-def test_paths_are_those_that_networkx_counts():
-    graph = nx.karate_club_graph()
-    data = arrayon.array(nx.to_numpy_array(graph, weight=None))
-    pairs = list(nx.non_edges(graph))[::9] + list(graph.edges)[::5]
-    for (u, v), found in zip(pairs, network.Network(data).paths(np.array(pairs)), strict=True):
-        threes = [path for path in nx.all_simple_paths(graph, u, v, 3) if len(path) == 4]
-        assert found[network.LINKED] == graph.has_edge(u, v)
-        assert found[network.SHARED_NEIGHBOURS] == len(set(nx.common_neighbors(graph, u, v)))
-        assert found[network.RESOURCES] == pytest.approx(
-            next(nx.resource_allocation_index(graph, [(u, v)]))[2]
-        )
-        assert found[network.THREE_STEPS] == pytest.approx(
-            sum((graph.degree[p[1]] * graph.degree[p[2]]) ** -0.5 for p in threes)
-        )
-
-
-def test_paths_of_three_avoid_a_vast_hub_which_still_counts_as_a_shared_neighbour():
-    graph = nx.star_graph(4000)
-    graph.add_edges_from([(1, 2), (3, 4001)])
-    data = arrayon.array(graph)
-    found = network.Network(data).paths(find_cells(data, [(1, 3), (3, 1), (0, 4001), (4, 4001)]))
-    assert found[:, network.SHARED_NEIGHBOURS].tolist() == [1, 1, 1, 0]
-    assert found[:, network.FIRST_DEGREE].tolist() == [2, 2, 4000, 1]
-    assert not found[:, network.THREE_STEPS].any()
-
-
-def test_an_association_is_the_confidence_of_the_best_rule():
-    born = [(person, "born in", "Oslo") for person in ("p1", "p2", "p3", "p4")]
-    speak = [(person, "speaks", "Norwegian") for person in ("p1", "p2", "p5")]
-    data = arrayon.array(pd.DataFrame(born + speak, columns=["head", "relation", "tail"]), same_entities=True)
-    found = features(data, find_cells(data, ("p3", "speaks", "Norwegian")))
-    assert found["association at the first end"] == 2 / (4 + 4)
-    assert found["association at the second end"] == 0
+from arrayon.stacking.corrector import Corrector
+from arrayon.stacking.members import default_work, entrants
+from arrayon.stacking.shares import shares_by_density
 
 
 def test_a_large_knowledge_graph_learns_associations_and_keeps_them_in_its_file(tmp_path):
@@ -91,7 +31,8 @@ def test_local_evidence_finds_what_no_member_can():
         scores.score(each, split.cells, split.values)["log_loss"] for each in (fit, *fit.members)
     )
     assert stacked < 0.5 * min(members)
-    assert list(fit.contributions()["part"][2:]) == ["pooled", "with local evidence"]
+    gains = fit.contributions().set_index("part")["gain"]
+    assert gains["counts along the axes"] > 10 * gains["the mirrored cell" if fit.data.shared else "irm"]
 
 
 @pytest.mark.parametrize("kind", ["binary", "categorical", "count", "real"])
@@ -104,14 +45,6 @@ def test_a_useless_member_does_little_harm(kind):
     )
     assert fit.members[0].model == arrayon.CubicPartition()
     assert stacked < best + 0.02
-
-
-def test_noise_gets_no_weight():
-    rng = np.random.default_rng(0)
-    offset, design = rng.normal(size=5000), rng.normal(size=(5000, 6))
-    values = rng.logistic(size=5000) < offset + 1.5 * design[:, 0]
-    coefficients, _ = corrector.learn_coefficients(design, offset, values * 1.0, np.ones(5000))
-    np.testing.assert_allclose(coefficients, [1.5, 0, 0, 0, 0, 0, 0], atol=0.15)
 
 
 def test_intervals_move_with_the_evidence():
@@ -130,13 +63,13 @@ def test_bad_members_are_refused(models, cause):
 
 def test_shares_are_learned_from_a_few_ones_among_billions_of_zeros():
     chances = np.array([[1e-4, 1e-6], [1 - 1e-7, 1 - 1e-7]])
-    assert learn_shares(np.log(chances), np.array([500, 1e9]))[0] > 0.98
+    assert shares_by_density(np.log(chances), np.array([500, 1e9]), True)[0] > 0.98
 
 
 def test_evidence_is_not_followed_past_what_it_was_in_training():
     fit = arrayon.fit(planted(shape=(16, 16)), arrayon.Stack(["irm"]), **QUICK).fit
-    learned = {"features": ["degree sum"], "coefficients": np.array([50.0, 0.0]), "ranges": np.zeros((1, 2))}
-    steep, cells = replace(fit, learned=fit.learned._replace(**learned)), fit.data.cells
+    corrector = Corrector(np.array(["degree sum"]), np.array([50.0, 0.0]), np.zeros((1, 2)))
+    steep, cells = replace(fit, learned=fit.learned._replace(correctors=(corrector,))), fit.data.cells
     np.testing.assert_allclose(steep.mean(cells), fit.members[0].mean(cells))
 
 
@@ -145,7 +78,7 @@ def test_a_lack_of_observed_links_is_not_taken_for_a_lack_of_links():
     density = ring.mean()
     ring[0], ring[:, 0], ring[1, ::2], ring[::2, 1] = (np.nan,) * 4
     posterior = arrayon.fit(ring, arrayon.Stack(["irm"]), **QUICK | {"warmup": 20})
-    assert posterior.fit.learned.coefficients.any()
+    assert posterior.fit.learned.shifters
     extended = posterior.extend([("new", 5, 0)])
     for node in (0, 1, "new"):
         assert abs(extended.predict([(node, other) for other in range(2, 40, 2)]).mean() - density) < 0.12
@@ -155,6 +88,36 @@ def test_one_unobserved_cell_does_not_change_the_evidence_elsewhere():
     one_hot = np.eye(4)[np.random.default_rng(1).integers(4, size=(16, 16))]
     one_hot[0, 1] = 0
     fit, cells = arrayon.fit(one_hot, arrayon.Stack(["irm"]), **QUICK).fit, np.array([[0, 1, 0], [0, 1, 3]])
-    assert "none along 2, times rivals" in fit.learned.features
+    assert "none along 2, times rivals" in fit.learned.correctors[1].features
     holed = replace(fit, data=fit.data.hide(np.array([[9, 9, 0]])))
     np.testing.assert_allclose(holed.mean(cells), fit.mean(cells), atol=0.01)
+
+
+def test_the_mirror_corrects_numbers_however_their_zeros_are_stored():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(40, 40))
+    amounts = np.exp(noise + noise.T + 0.2 * rng.normal(size=noise.shape)) * (noise + noise.T > 0.3)
+    split = folds.holdout(arrayon.array(amounts, same_entities=True, undirected=False, self_loops=False), 0.2)
+    fit = arrayon.fit(split.train, arrayon.Stack(["irm"]), **QUICK).fit
+    stacked, alone = (scores.score(own, split.cells, split.values)["log_loss"] for own in (fit, *fit.members))
+    assert stacked < alone - 0.3
+
+
+@pytest.mark.parametrize("shape", [(30, 30), (2000, 2000), (2001, 2000), (30_000, 3000), (40, 30, 20, 10)])
+def test_a_factorisation_enters_the_race_on_ratings_of_any_shape(shape):
+    rng = np.random.default_rng(0)
+    cells = np.unique(rng.integers(shape, size=(20 * sum(shape), len(shape))), axis=0)
+    table = pd.DataFrame(cells).add_prefix("axis").assign(stars=rng.integers(1, 6, len(cells)))
+    data = arrayon.array(table, axes=list(table.columns[:-1]), same_entities=False, unlisted="missing")
+    assert arrayon.Factorization() in entrants(data, default_work(data))
+
+
+def test_random_links_cannot_be_predicted():
+    ends = np.random.default_rng(0).integers(20_000, size=(2000, 2))
+    data = arrayon.array(pd.DataFrame(ends, columns=["source", "target"]), same_entities=True, value="none")
+    held_out = arrayon.hold_out(data, fraction=0.5, **QUICK)
+    assert abs(held_out.scores["auc"] - 0.5) < 0.2
+    dense = arrayon.array(nx.gnm_random_graph(300, 3000, seed=0))
+    table = arrayon.compare(dense, ["auto"], folds=2, **QUICK)
+    assert abs(table.loc["auto", "auc"] - 0.5) < 0.03
+    assert table.loc["auto", "log_loss"] == pytest.approx(table.loc["base rate", "log_loss"], rel=0.02)

@@ -37,7 +37,9 @@ class Problem(NamedTuple):
         fitted = self.offset + shifts
         if not self.binary:
             return self.weights * (fitted - self.targets) ** 2 / 2
-        return self.weights * (np.maximum(fitted, 0) + np.log1p(np.exp(-np.abs(fitted))) - self.targets * fitted)
+        return self.weights * (
+            np.maximum(fitted, 0) + np.log1p(np.exp(-np.abs(fitted))) - self.targets * fitted
+        )
 
     def derivatives(self, shifts: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """The first and second of each cell's loss."""

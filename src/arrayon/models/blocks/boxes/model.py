@@ -56,7 +56,7 @@ class BoxModel(BlockModel):
 
     def iteration_work(self, data: RelationalArray) -> float:
         # The blocks grow as about the root of the cells.
-        cells = len(data.cells) + len(data.unobserved)
+        cells = len(data.cells) + len(data.unobserved) / 4
         return _by_axes(data) * (1e6 + 3e5 * cells**0.5 + 200 * cells + 1.5e4 * sum(data.shape))
 
     def draw_bytes(self, data: RelationalArray) -> int:
