@@ -9,7 +9,6 @@ from harness import measured, parser, sample_file, show, stopwatch, warm_up
 
 import arrayon
 from arrayon.families.bernoulli import ranking_scores
-from arrayon.models.contract import best_draw
 
 
 def _warm_up(model: str) -> None:
@@ -23,7 +22,7 @@ def planted(model: str, nodes: int, seed: int) -> dict[str, float]:
     with stopwatch() as spent, tempfile.TemporaryDirectory() as folder:
         posterior = arrayon.fit(graph, model, seed=seed)
         posterior.save(Path(folder, "fit.nc"))
-    found = posterior.model.groups(graph, best_draw(posterior.draws), 0)
+    found = posterior.clusters(0)["cluster"].to_numpy()
     steps = posterior.traces.groupby("chain")[["seconds", "iteration"]].diff()
     sweep = (steps["seconds"] / steps["iteration"]).median()
     return {"ari": sparse_tasks.adjusted_rand_index(found, groups), "sweep": sweep, **spent}
@@ -63,7 +62,11 @@ CASES = {
     "as20graph": [(as20graph, "irm-degrees"), (as20graph, "auto")],
     "codex": [(codex, "poisson"), (codex, "auto")],
     "wn18rr": [(wn18rr, "cubic"), (wn18rr, "auto")],
-    "million": [(planted, "irm-degrees", 100_000), (planted, "irm-degrees", 1_000_000)],
+    "million": [
+        (planted, "irm-degrees", 100_000),
+        (planted, "irm-degrees", 1_000_000),
+        (planted, "auto", 1_000_000),
+    ],
 }
 
 

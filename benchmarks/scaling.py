@@ -64,7 +64,11 @@ def main() -> None:
     options.add_argument("--models", nargs="+", default=["auto", "pmf", "irm"], metavar="NAME")
     options.add_argument("--cases", nargs="+", default=CASES, metavar="VALUES:SHAPE:CELLS")
     given = options.parse_args()
-    rows = {(case, model): measured(given, held_out, case, model) for case in given.cases for model in given.models}
+    rows = {
+        (case, model): measured(given, held_out, case, model)
+        for case in given.cases
+        for model in given.models
+    }
     table = pd.DataFrame.from_dict(rows, orient="index")
     show(table.assign(over_best=table["log_loss"] / table["log_loss"].groupby(level=0).transform("min")))
 

@@ -19,6 +19,8 @@ for data in (planted("count", (7, 7, 3)), planted("amounts", (9, 9), "undirected
     sampler = BoxSampler(data, nested.partitions(data.ndim), BlockLikelihood(data.family), dense=False)
     rng = np.random.default_rng(0)
     sampler.advance(sampler.start(rng), rng, 0.0)
+arrayon.fit(planted("categorical", (9, 7), "two-mode"), "pmf", **QUICK)
+arrayon.fit(planted(shape=(16, 16, 2)), arrayon.Stack(["irm"]), **QUICK).predict([(0, 1, 0)])
 posterior = arrayon.fit(data, arrayon.Stack(("irm-degrees", "poisson")), **QUICK)
 posterior.blocks(4), posterior.suggest(2)
 try:

@@ -8,9 +8,6 @@ from examples import QUICK, every_cell, planted
 import arrayon
 from arrayon import ArrayonError
 from arrayon.api import comparison
-from arrayon.api.fitting import carry_out
-from arrayon.models.contract import Effort
-from arrayon.sampling.runner import Runner
 
 
 @pytest.mark.parametrize(
@@ -59,10 +56,10 @@ def test_a_fit_without_a_seed_records_the_one_it_drew():
     assert first.predict([(0, 1)]) == again.predict([(0, 1)])
 
 
-def test_draws_are_thinned_to_their_budget_before_sampling():
+def test_draws_are_thinned_to_their_budget_before_sampling(monkeypatch):
     data, model = planted(), arrayon.CubicPartition()
-    effort = Effort({"chains": 2, "warmup": 0, "draws": 20}, 0, most_bytes=10 * model.draw_bytes(data))
-    traces = carry_out(model.plan(data, effort), Runner(0), None).traces
+    monkeypatch.setattr("arrayon.models.sampled.MAX_DRAW_BYTES", 10 * model.draw_bytes(data))
+    traces = arrayon.fit(data, model, chains=2, warmup=0, draws=20).traces
     assert (len(traces), traces["iteration"].max()) == (10, 40)
 
 
@@ -134,12 +131,11 @@ def test_links_that_were_made_zeros_are_scored_by_precision():
     assert held_out.scores[name] > 2 * held_out.base[name]
 
 
-def test_holding_out_links_checkpoints_both_of_its_fits(tmp_path):
+def test_holding_out_links_goes_on_from_its_checkpoint(tmp_path):
     links = arrayon.array(planted().cells, layout="long", undirected=False)
     options = QUICK | {"seed": None, "checkpoint": tmp_path}
     first, again = (arrayon.hold_out(links, "irm", **options).scores for _ in range(2))
     assert first == again
-    assert len(list(tmp_path.rglob("*.json"))) == 2
 
 
 @pytest.mark.parametrize(

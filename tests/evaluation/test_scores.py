@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from examples import relabelled
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
@@ -26,7 +27,9 @@ def test_sampled_zeros_are_weighted_back_to_the_whole_array(columns, undirected)
     cells = np.column_stack([rng.zipf(1.3, (3000, 2)) % 300, rng.integers(3, size=3000)])[:, :columns]
     edges = pd.DataFrame(cells[cells[:, 0] < cells[:, 1]], columns=["from", "to", "layer"][:columns])
     data = arrayon.array(edges.drop_duplicates(), axes=list(edges), undirected=undirected, self_loops=False)
-    split = splits.zero_out(data, 0.2, seed=0)
+    # With a node that has no link, those that lose theirs are still scored.
+    data = relabelled(data, [pd.Index([*own, "alone"], dtype=object) for own in data.labels])
+    split = splits.hold_out(data, 0.2, 0, "links")
     zeros, all_zeros = split.values == 0, data.observed_cells()[data.values_at(data.observed_cells()) == 0]
     assert not split.train.values_at(split.cells).any()
     assert (

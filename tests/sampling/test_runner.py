@@ -48,7 +48,7 @@ def ticker(monkeypatch):
 
 
 def test_a_schedule_is_followed_to_the_iteration(ticker):
-    (draws,) = Runner(0, 1).run([Task(ticker, None, SCHEDULE)])
+    ((draws, _),) = Runner(0, 1).run([Task(ticker, None, SCHEDULE)])
     assert [(draw["chain"], draw["state"]) for draw in draws] == [
         (c, s) for c in range(4) for s in range(12, 21, 2)
     ]
@@ -57,19 +57,21 @@ def test_a_schedule_is_followed_to_the_iteration(ticker):
 
 @pytest.mark.parametrize(("seconds", "chains"), [(400, 4), (40, 4), (7, 2), (3.5, 1)])
 def test_a_time_budget_is_spent_and_kept(ticker, seconds, chains):
-    (draws,) = Runner(0, 1).run([Task(ticker, None, SCHEDULE)], seconds)
+    ((draws, _),) = Runner(0, 1).run([Task(ticker, None, SCHEDULE)], seconds)
     assert 0.8 * seconds <= ticker.seconds <= seconds
     assert len({draw["chain"] for draw in draws}) == chains
 
 
 def test_tasks_share_a_time_budget_by_weight(ticker):
-    heavy, light = Runner(0, 1).run([Task(ticker, None, SCHEDULE, weight=weight) for weight in (3, 1)], 800)
+    (heavy, _), (light, _) = Runner(0, 1).run(
+        [Task(ticker, None, SCHEDULE, weight=weight) for weight in (3, 1)], 800
+    )
     assert heavy[-1]["state"] / light[-1]["state"] == pytest.approx(3, rel=0.1)
 
 
 def test_ctrl_c_keeps_the_draws_so_far():
     runner = Runner(0, 1)
-    (draws,) = runner.run([Task(Ticker(interrupt_at=15), None, Schedule(2, 10, 10**7))])
+    ((draws, _),) = runner.run([Task(Ticker(interrupt_at=15), None, Schedule(2, 10, 10**7))])
     assert isinstance(runner.interruption, KeyboardInterrupt)
     assert 4 <= len(draws) < 10**7
 

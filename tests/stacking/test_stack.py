@@ -88,7 +88,7 @@ def test_one_unobserved_cell_does_not_change_the_evidence_elsewhere():
     one_hot = np.eye(4)[np.random.default_rng(1).integers(4, size=(16, 16))]
     one_hot[0, 1] = 0
     fit, cells = arrayon.fit(one_hot, arrayon.Stack(["irm"]), **QUICK).fit, np.array([[0, 1, 0], [0, 1, 3]])
-    assert "none along 2, times rivals" in fit.learned.correctors[1].features
+    assert "none along 2" in fit.learned.correctors[1].features
     holed = replace(fit, data=fit.data.hide(np.array([[9, 9, 0]])))
     np.testing.assert_allclose(holed.mean(cells), fit.mean(cells), atol=0.01)
 
@@ -114,7 +114,9 @@ def test_a_factorisation_enters_the_race_on_ratings_of_any_shape(shape):
 
 def test_random_links_cannot_be_predicted():
     ends = np.random.default_rng(0).integers(20_000, size=(2000, 2))
-    data = arrayon.array(pd.DataFrame(ends, columns=["source", "target"]), same_entities=True, value="none")
+    data = arrayon.array(
+        pd.DataFrame(ends, columns=["source", "target"]), same_entities=True, undirected=True
+    )
     held_out = arrayon.hold_out(data, fraction=0.5, **QUICK)
     assert abs(held_out.scores["auc"] - 0.5) < 0.2
     dense = arrayon.array(nx.gnm_random_graph(300, 3000, seed=0))

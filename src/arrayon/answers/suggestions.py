@@ -13,12 +13,14 @@ from arrayon.answers.tables import cell_table
 from arrayon.arrays import Bools, Cells, Floats
 from arrayon.data import network
 from arrayon.data.network import Network
+from arrayon.data.zeros import sample_zeros
 from arrayon.errors import ArrayonError
 from arrayon.models.fit import Fit
 from arrayon.reading.lookup import find_cells
 
 MOST_TRIED_CELLS = 2_000_000
 MAX_RANKED_CELLS = 5_000_000_000
+_SAMPLED_ZEROS, _WIDEST_FACTOR = 60_000, 15.0
 _SEARCH_DRAWS = 8
 _SPARE_FINALISTS = 20_000
 
@@ -45,14 +47,28 @@ def suggest(
     )
     columns = {"status": data.status(cells), **fit.family.link_strength(fit.mean(cells))}
     if missing is not None:
-        # Of the cells that look like this one, the links that the data lacks are `missing` over the rest.
-        lacking = columns["mean"] * missing / (1 - missing)
-        columns["chance"] = np.where(
-            columns["status"] == "unobserved", columns["mean"], lacking / (lacking + 1 - columns["mean"])
-        )
+        chance = _chances(fit, columns["mean"], missing)
+        columns["chance"] = np.where(columns["status"] == "unobserved", columns["mean"], chance)
     table = cell_table(data, cells, columns)
     table.attrs["approximate"] = approximate
     return table
+
+
+def _chances(fit: Fit, mean: Floats, missing: float) -> Floats:
+    """In proportion to the odds, but bent to stay under 1. Over all zeros they sum to the missing links."""
+    data = fit.data.for_sampling
+    if not 0 < data.n_nonzero < data.n_observed:
+        return mean
+    zeros, weights = sample_zeros(data, data, _SAMPLED_ZEROS, np.random.default_rng(0))
+    means, lacking = fit.mean(zeros), data.n_nonzero * missing / (1 - missing)
+
+    def chances(mean: Floats, log_factor: float) -> Floats:
+        return mean / np.hypot(mean, (1 - mean) * np.exp(-log_factor))
+
+    factors = np.linspace(-_WIDEST_FACTOR, _WIDEST_FACTOR, 121)
+    return chances(
+        mean, float(np.interp(lacking, [weights @ chances(means, own) for own in factors], factors))
+    )
 
 
 def _best(fit: Fit, region: Region, known: Cells, k: int, approximate: bool) -> Cells:

@@ -46,7 +46,7 @@ def _planted() -> RelationalArray:
 
 def _show(name: str, title: str, data: RelationalArray, folder: Path) -> None:
     note(f"\n{title}: {data.describe()}.")
-    held_out = arrayon.hold_out(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
+    held_out = arrayon.hold_out(data, "cubic", by="cells", chains=4, warmup=10, draws=6, seed=0)
     show(score_table("cubic", held_out))
     posterior = arrayon.fit(data, "cubic", chains=4, warmup=10, draws=6, seed=0)
     write_picture(folder / f"{name}.png", posterior.plot())

@@ -60,7 +60,16 @@ def learn(
     if data.family.is_link and (alone := _evidence_alone(spare, sources, cells, trees)):
         learned = learned._replace(correctors=(alone,))
     lesson = _Lesson(model, learned, trials, advisers, sources)
-    return lesson.for_links(trees) if data.family.is_link else lesson.for_values(trees)
+    if not data.family.is_link:
+        return lesson.for_values(trees)
+    # The members' own rate rises once they see all the links, but that of the evidence must be told to.
+    learned, rise = lesson.for_links(trees), np.log(_density(data) / _density(trials.splits[0].train))
+    raised = (own._replace(constant=own.constant + rise * (own.role < 0)) for own in learned.correctors)
+    return learned._replace(correctors=tuple(raised))
+
+
+def _density(data: RelationalArray) -> float:
+    return (data.n_nonzero + 1) / data.n_observed
 
 
 def _evidence_alone(spare: Iterable[Split], sources: list[type], cells: int, trees: int) -> Corrector | None:

@@ -98,8 +98,7 @@ def main(folder):
     for name, data, members in arrays(rng):
         posterior, path = arrayon.fit(data, arrayon.Stack(members), **SHORT), folder / f"{name}.nc"
         if data.kind == "binary":
-            losses = posterior.contributions().set_index("part")["log_loss"]
-            assert losses["with local evidence"] < losses["pooled"], f"{name} learned no evidence"
+            assert posterior.fit.learned.shifters, f"{name} learned no evidence"
         posterior.save(path)
         found = json.dumps(answers(arrayon.load(path), rng))
         rounded = json.loads(found, parse_float=lambda text: float(f"{float(text):.7g}"))

@@ -47,5 +47,10 @@ class Observations:
             below, above = latent - nudge, latent + nudge
             for own in (below, above):
                 self.score(own, parameters, False)
-            found[channel] = (below[channel] - above[channel]) / (2 * _NUDGE)
+            # Far out in a heavy tail it is negative, and there the square of the slope is the better guide.
+            slope, bend = (
+                (below[channel] + above[channel]) / 2,
+                (below[channel] - above[channel]) / (2 * _NUDGE),
+            )
+            found[channel] = np.where(bend > 0, bend, slope**2 / 2)
         return found

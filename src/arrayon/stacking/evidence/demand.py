@@ -32,7 +32,7 @@ class Demand(Source):
             ).reshape(layers, -1)
             for end in self.ends
         ]
-        self.rates = list(map(_rates, self.counts))
+        self.rates = [np.stack([_rates(counts, own) for own in (0, 1)]) for counts in self.counts]
         # What sets a layer apart, for trees.
         self.sizes = [log_above((counts > 0).sum(axis=1), 1) for counts in self.counts]
         self.links = log_above(self.counts[0].sum(axis=1), 1)
@@ -60,17 +60,17 @@ class Demand(Source):
         """The logarithm of the rate. The arguments may be of any shapes that broadcast."""
         counts = self.counts[side][layers, entities] - own
         return log_above(
-            self.rates[side][layers, counts.clip(0, _TABLED)] + counts - counts.clip(0, _TABLED), 0
+            self.rates[side][1 * own, layers, counts.clip(0, _TABLED)] + counts - counts.clip(0, _TABLED), 0
         )
 
 
-def _rates(counts: Ints) -> Floats:
-    """By layer and count."""
+def _rates(counts: Ints, own: int) -> Floats:
+    """By layer and count, for an entity that has `own` links more in `counts`."""
     keys = np.arange(len(counts))[:, None] * (_TABLED + 2) + counts.clip(0, _TABLED + 1)
     entities = np.bincount(keys.ravel(), minlength=len(counts) * (_TABLED + 2)).reshape(len(counts), -1)
     shown = np.arange(_TABLED + 1)
-    rates = ((shown + 1) * entities[:, 1:] + _PRIOR_ENTITIES * (shown + 0.1)) / (
-        entities[:, :-1] + _PRIOR_ENTITIES
+    rates = ((shown + 1) * (entities[:, 1:] - own) + _PRIOR_ENTITIES * (shown + 0.1)) / (
+        entities[:, :-1] + own + _PRIOR_ENTITIES
     )
     rates[:, -1] = _TABLED
     return rates

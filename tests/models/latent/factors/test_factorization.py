@@ -5,7 +5,7 @@ from latent_cases import CASES, Case, fitted, joint_test
 
 from arrayon.data.folds import holdout
 from arrayon.evaluation.scores import score
-from arrayon.models.latent.factors import Factorization, population
+from arrayon.models.latent.factors import Factorization, population, sweeps
 
 
 def population_summary(parameters):
@@ -41,6 +41,18 @@ def test_wrong_degrees_of_freedom_are_noticed(monkeypatch):
             return step(state, rng)
 
     assert_drifts(draw_prior, broken, summarise, runs=100, steps=4)
+
+
+@pytest.mark.parametrize("case", ["ratings", "proportions", "three modes"])
+def test_sweeps_keep_the_prior(case):
+    case = CASES[case]._replace(seen=0.1 if case == "three modes" else 0.85)
+    assert Factorization(2).sweeps(case.random())
+    assert_keeps_prior(*joint_test(Factorization(2), case, population_summary), runs=100, steps=4)
+
+
+def test_a_sweep_that_solves_with_the_wrong_metric_is_noticed(monkeypatch):
+    monkeypatch.setattr(sweeps, "_solve_transposed", lambda roots, vectors: None)
+    assert_drifts(*joint_test(Factorization(2), CASES["ratings"], population_summary), runs=100, steps=4)
 
 
 def low_rank(case, rank, noise):

@@ -95,10 +95,10 @@ class SweepSampler(HamiltonianSampler):
             )
             usual = found if state.curvatures is None else state.curvatures
             state.curvatures = found + _CURVATURE_MEMORY * (usual - found)
-        curvatures = np.ones(1) if state.curvatures is None else state.curvatures.clip(0)
+        curvatures = np.ones(1) if state.curvatures is None else state.curvatures
         curvatures = np.broadcast_to(curvatures, (self.function.layout.channels, self.entities.shape[1]))
         for axis in range(len(self.entities)):
-            state.log_likelihood, slopes = self._sweep(parameters, axis, curvatures, rng)
+            state.log_likelihood, slopes = self._sweep(parameters, axis, curvatures, rng, warmed)
         if warmed < _SCORING_UNTIL:
             # The noise may start hundreds of deviations away, too far for short paths.
             information = state.tuning.mass[-len(slopes) :]
@@ -107,7 +107,9 @@ class SweepSampler(HamiltonianSampler):
         if rng.random() < _COMMON_SHARE:
             self._move_common(state, rng, warmed)
 
-    def _sweep(self, parameters: Arrays, axis: int, curvatures: Floats, rng: Rng) -> tuple[float, Floats]:
+    def _sweep(
+        self, parameters: Arrays, axis: int, curvatures: Floats, rng: Rng, warmed: float
+    ) -> tuple[float, Floats]:
         """Returns the log-likelihood, and its gradient for the family."""
         views, (inverse, roots) = self._views(parameters, axis), self._metric(parameters, axis, curvatures)
         old, step = self._evaluate(parameters, axis, inverse, roots), rng.uniform(*_STEPS)
@@ -117,8 +119,12 @@ class SweepSampler(HamiltonianSampler):
         _assign(views, old.whitened + shifts @ inverse)
         new = self._evaluate(parameters, axis, inverse, roots)
         way_back, gains = (moves + step * new.pull) / spread, new.fits - old.fits
-        others = old.whitened**2 - new.whitened**2 + noise**2 - way_back**2
-        accepted = gains + others.sum(axis=1) / 2 > -rng.exponential(size=len(gains))
+        rises, odds = (
+            gains + (old.whitened**2 - new.whitened**2).sum(axis=1) / 2,
+            (noise**2 - way_back**2).sum(axis=1) / 2,
+        )
+        accepted = rises + odds > -rng.exponential(size=len(gains))
+        accepted |= (rises > 0) & (warmed < _SCORING_UNTIL)  # far from its mode, no way back is likely
         _assign(views, np.where(accepted[:, None], new.whitened, old.whitened))
         return old.log_likelihood + float(gains[accepted].sum()), old.slopes
 
