@@ -29,11 +29,11 @@ def summaries(name: str, seed: int) -> dict[str, float]:
     for count in BLOCKS:
         with stopwatch() as spent:
             summary = summarise(fit, count)
-        ranks = [np.argsort(order) for order in summary.orders]
+        ranks = [np.argsort(order) for order in summary.found.orders]
         seen, asked = (_look_up(ranks, some) for some in (cells, split.cells))
         tree = DecisionTreeRegressor(max_leaf_nodes=count, random_state=seed).fit(seen, values)
         row |= {
-            f"{count}: summary": log_loss(summary.fit.mean(split.cells), split.values),
+            f"{count}: summary": _loss_of_blocks(summary.found.locate(cells), values, summary.found.locate(split.cells), split),
             f"{count}: tree": _loss_of_blocks(tree.apply(seen), values, tree.apply(asked), split),
             f"{count}: grid": min(loss for size, loss in grids if size <= count),
             f"{count}: seconds": spent["wall"],

@@ -1,111 +1,52 @@
-"""The search for a few boxes that say as much as possible of what a fit predicts."""
+"""The search for a few boxes that say as much as possible of an array's cells."""
 
 import math
 
 import numpy as np
 
-from arrayon.answers.selection import Region
+from arrayon.answers.bins import class_counts, prior_for
+from arrayon.answers.pruning import pruned
 from arrayon.answers.sorted_boxes import SortedBoxes
 from arrayon.answers.tiling import anneal
-from arrayon.arrays import Cells, Floats, Ints, Rng
-from arrayon.families import conjugate
-from arrayon.families.conjugate import BlockPrior
-from arrayon.models.blocks.likelihood import BlockLikelihood, draw_natural
-from arrayon.models.blocks.tally import CellStatistics, statistics_of
-from arrayon.models.fit import Fit
+from arrayon.arrays import Floats, Ints, Rng
+from arrayon.models.blocks.tally import CellStatistics
 
-_MOST_PREDICTED = 1_500_000
-_PREDICTED_DRAWS = 32
-_FAINT = 0.05
 _TABLE_NUMBERS = 600_000
 _ROUND_CELLS = 6_000_000
 _LEAST_ROUNDS, _MOST_ROUNDS = 5, 30
 _STEPS, _STEPS_A_BLOCK = 200_000, 10_000
 _FIRST_HEAT, _LAST_HEAT = 0.4, 0.02
+_SETTLING_ROUNDS = 3
+"""In which walls may only go."""
 
 
-def search_boxes(
-    fit: Fit, likelihood: BlockLikelihood, observed: CellStatistics, most: int, rng: Rng
-) -> SortedBoxes:
-    """From the fit's own orders, anneal the boxes and re-sort the entities in turn."""
-    listed, found, prior = _target(fit, likelihood, observed, rng), _one_box(fit), likelihood.prior()
-    rounds = int(
-        np.clip(_ROUND_CELLS // (len(listed.cells) + sum(fit.data.shape)), _LEAST_ROUNDS, _MOST_ROUNDS)
-    )
-    steps = (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds
-    prices = np.full(2, 0.5 * math.log(fit.data.n_observed + 1))
-    for number, heat in enumerate([*np.geomspace(_FIRST_HEAT, _LAST_HEAT, rounds - 1), 0.0]):
-        if number:
-            found = _resort(found, listed, prior, rng)
-        if likelihood.family.value and number % 3 == 0:
-            tune(prior, found.statistics(observed), observed.repeats, rng)
-        marks = _marks(found, listed, rng)
+def search_boxes(found: SortedBoxes, listed: CellStatistics, cells: int, most: int, rng: Rng) -> SortedBoxes:
+    """Anneal the boxes and re-sort the entities in turn, and then drop the walls that do not pay."""
+    items, price = len(listed.cells) + sum(map(len, found.orders)), 0.5 * math.log(cells + 1)
+    rounds = int(np.clip(_ROUND_CELLS // items, _LEAST_ROUNDS, _MOST_ROUNDS))
+    steps, prices, prior = (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds, np.full(2, price), prior_for(listed)
+
+    def annealed(found: SortedBoxes, marks: list[Ints], heat: float) -> SortedBoxes:
         table = _summed_area(found.grid_sums(listed, marks))
-        found = found.with_spans(
-            marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng)
-        )
+        return found.with_spans(marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng))
+
+    for heat in np.geomspace(_FIRST_HEAT, _LAST_HEAT, rounds):
+        found = resorted(annealed(found, _marks(found, listed, rng), heat), listed, rng)
+    for number in range(_SETTLING_ROUNDS, 0, -1):
+        found = pruned(found, listed, price)
+        found = annealed(found, found.walls, _LAST_HEAT * (number > 1))
+        found = resorted(found, listed, rng) if number > 1 else found
     return found
 
 
-def tune(prior: BlockPrior, statistics: Floats, repeats: Floats, rng: Rng, steps: int = 50) -> None:
-    for _ in range(steps):
-        conjugate.update_hyperparameters(prior, statistics, repeats, rng)
-
-
-def _one_box(fit: Fit) -> SortedBoxes:
-    data, orders = fit.data, list(fit.structure.orders)
-    tied = data.tied
-    for axis in tied:
-        orders[axis] = orders[min(tied)]
-    return SortedBoxes(tuple(orders), np.array([[[0] * data.ndim, data.shape]]), tied)
-
-
-def _target(fit: Fit, likelihood: BlockLikelihood, observed: CellStatistics, rng: Rng) -> CellStatistics:
-    """What the boxes should describe: the predictions if they are few, for they are less noisy than data."""
-    data = fit.data
-    if data.volume * (1 if data.family.is_link else 2 * likelihood.width) > _MOST_PREDICTED:
-        return observed
-    cells = np.concatenate(list(Region.of(data).chunks()))
-    entries = _expected_statistics(fit, cells, rng)
-    if not data.self_loops:
-        entries[data.are_loops(cells)] = 0
-    entries[:, 0] -= 1
-    # Most cells of a sparse array expect next to nothing. A sample of those, scaled up, stands for them all.
-    chance = np.minimum(np.abs(entries).sum(axis=1) / _FAINT, 1)
-    kept = rng.random(len(cells)) < chance
-    return CellStatistics(1.0, cells[kept], entries[kept] / chance[kept, None], observed.repeats)
-
-
-def _expected_statistics(fit: Fit, cells: Cells, rng: Rng) -> Floats:
-    if not fit.family.finite:
-        parts = [
-            (share, part.resampled(_PREDICTED_DRAWS).law(cells).sample(rng)) for share, part in fit.parts
-        ]
-        seen = fit.data.for_sampling.values
-        ends = seen.min(initial=0), seen.max(initial=0)  # a wild sample would outweigh all the others
-        terms = (
-            share * statistics_of(fit.family, row.clip(*ends)) / len(rows)
-            for share, rows in parts
-            for row in rows
-        )
-        return np.asarray(sum(terms))
-    # Local evidence is left out: it is about single cells, not blocks.
-    mean = np.asarray(sum(share * part.thinned(_PREDICTED_DRAWS).mean(cells) for share, part in fit.parts))
-    return np.column_stack([np.ones(len(cells)), mean if mean.ndim == 1 else mean[:, 1:]])
-
-
-def _resort(found: SortedBoxes, listed: CellStatistics, prior: BlockPrior, rng: Rng) -> SortedBoxes:
-    for axis in range(len(found.orders)):
-        if axis == min(found.twins(axis)) and len(found.walls[axis]) > 2:
-            natural = draw_natural(prior, _possible(found.statistics(listed), prior), rng)
+def resorted(found: SortedBoxes, listed: CellStatistics, rng: Rng | None = None) -> SortedBoxes:
+    for axis in found.own_axes:
+        if len(found.walls[axis]) > 2:
+            counts = class_counts(found.statistics(listed)) + 0.5
+            natural = np.log(counts / counts.sum(axis=1, keepdims=True))
+            natural[:, 1:] -= natural[:, :1]
             found = found.resorted(listed, natural, axis, rng)
     return found
-
-
-def _possible(statistics: Floats, prior: BlockPrior) -> Floats:
-    """The sums without the rounding that could leave a class with fewer than no cells."""
-    statistics[:, 0] = np.maximum(statistics[:, 0], statistics[:, 1 : prior.classes].sum(axis=1))
-    return statistics
 
 
 def _marks(found: SortedBoxes, listed: CellStatistics, rng: Rng) -> list[Ints]:

@@ -1,5 +1,8 @@
 """A group for each entity, and how sure that is, from which entities the draws put together."""
 
+import math
+from typing import cast
+
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
@@ -7,7 +10,10 @@ from scipy.cluster.vq import vq
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
+from arrayon.answers.bins import binned
+from arrayon.answers.pruning import pruned, worth
 from arrayon.answers.selection import CHUNK_CELLS
+from arrayon.answers.sorted_boxes import SortedBoxes
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.models.blocks.clusters.model import ClusterModel
@@ -20,32 +26,54 @@ _MOST_PREDICTIONS = 8_000_000
 _LEAST_CONTEXTS, _MOST_CONTEXTS = 32, 1500
 _MOST_LINKED = 1000
 _MOST_GROUPS = 50
+_BLOCK_PRICE = 0.5
+"""In nats, beyond its own evidence, in which a block of one cell would be free."""
+_MOST_JUDGED_BLOCKS = 200_000
+"""No sampler keeps more on noise."""
 
 
-def clusters(fit: Fit, axis: int | str) -> pd.DataFrame:
-    """By label: `cluster`, numbered from the largest, and `certainty`.
+def clusters(fit: Fit) -> list[pd.DataFrame]:
+    """For each axis, by label: `cluster`, numbered from the largest, and `certainty`.
 
-    Certainty is how often a draw puts the entity with another member of its cluster, averaged over those
-    members. For an entity that is alone, it is how often a draw leaves it alone.
+    Certainty is the overlap of an entity's cluster with its group in a draw, over their union, on average.
     """
-    data, axis = fit.data, fit.data.axis(axis)
-    groupings = _groupings(fit, axis)
-    central = _most_central(groupings)
-    certainty = np.mean([_kept_company(central, grouping) for grouping in groupings], axis=0)
-    by_size = np.argsort(np.argsort(-np.bincount(central), kind="stable"))
-    labels = data.labels[axis].rename(data.axes[axis])
-    return pd.DataFrame({"cluster": by_size[central], "certainty": certainty}, labels)
+    data, rng = fit.data, np.random.default_rng(0)
+    drawn = {axes[0]: _groupings(fit, axes[0], rng) for axes in data.axes_by_set}
+    central = {axis: _most_central(own) for axis, own in drawn.items()}
+    firsts = [data.ends_of(axis)[0] for axis in range(data.ndim)]
+    if not _pay(data.for_sampling, [central[axis] for axis in firsts]):
+        drawn = {axis: [0 * own] for axis, own in central.items()}
+        central = {axis: own[0] for axis, own in drawn.items()}
+    columns = {
+        axis: {
+            "cluster": np.argsort(np.argsort(-np.bincount(own), kind="stable"))[own],
+            "certainty": np.mean([_agreement(own, grouping) for grouping in drawn[axis]], axis=0),
+        }
+        for axis, own in central.items()
+    }
+    return [pd.DataFrame(columns[first], labels.rename(name)) for first, labels, name in zip(firsts, data.labels, data.axes, strict=True)]
 
 
-def _groupings(fit: Fit, axis: int) -> list[Ints]:
-    """Each entity's group in some draws: the model's own groups, or else groups of like predictions."""
-    size, parts = fit.data.shape[axis], [part for _, part in fit.parts]
-    for part in parts:
-        if isinstance(part.model, ClusterModel):
-            draws = part.thinned(int(np.clip(_MOST_MEMBERSHIPS // size, _LEAST_DRAWS, _MOST_DRAWS))).draws
-            return [part.model.groups(part.data, draw, axis) for draw in draws]
-    rng = np.random.default_rng(0)
-    return _group_profiles(_profiles(parts[0], axis, rng), rng)
+def _pay(data: RelationalArray, groups: list[Ints]) -> bool:
+    """Whether the groups say more of the cells than it takes to name their members."""
+    if math.prod(int(own.max()) + 1 for own in groups) > _MOST_JUDGED_BLOCKS:
+        return True
+    found, listed = SortedBoxes.grid(data, list(map(np.arange, data.shape)), groups), binned(data)
+    pays = worth(found, listed) > _BLOCK_PRICE * (len(found.boxes) + 2)
+    return pays or len(pruned(found, listed, 2 * _BLOCK_PRICE).boxes) > 1
+
+
+def _groupings(fit: Fit, axis: int, rng: Rng) -> list[Ints]:
+    """Each entity's group in some draws: the cluster models' own, or else groups of like predictions."""
+    own = [(share, part) for share, part in fit.parts if isinstance(part.model, ClusterModel)]
+    if not own:
+        return _group_profiles(_profiles(fit.parts[0][1], axis, rng), rng)
+    count = np.clip(_MOST_MEMBERSHIPS // fit.data.shape[axis], _LEAST_DRAWS, _MOST_DRAWS) / sum(share for share, _ in own)
+    return [
+        cast(ClusterModel, part.model).groups(part.data, draw, axis)
+        for share, part in own
+        for draw in part.thinned(math.ceil(count * share)).draws
+    ]
 
 
 def _most_central(groupings: list[Ints]) -> Ints:
@@ -61,9 +89,9 @@ def _overlaps(one: Ints, other: Ints) -> Ints:
     return np.bincount(both)[both]
 
 
-def _kept_company(central: Ints, grouping: Ints) -> Floats:
-    company, alone = np.bincount(central)[central] - 1, np.bincount(grouping)[grouping] == 1
-    return np.where(company > 0, (_overlaps(central, grouping) - 1) / np.maximum(company, 1), alone)
+def _agreement(central: Ints, grouping: Ints) -> Floats:
+    both = _overlaps(central, grouping)
+    return both / (np.bincount(central)[central] + np.bincount(grouping)[grouping] - both)
 
 
 def _profiles(part: SampledFit, axis: int, rng: Rng) -> Floats:

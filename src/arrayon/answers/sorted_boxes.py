@@ -4,7 +4,7 @@ Everything costs time in proportion to the listed cells, the entities and a boun
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Self
@@ -13,6 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.data.relational import RelationalArray
+from arrayon.models.blocks.model import grid_boxes
 from arrayon.models.blocks.tally import CellStatistics
 
 _BATCH_SCORES = 4_000_000
@@ -23,8 +25,38 @@ class SortedBoxes:
     orders: tuple[Ints, ...]
     boxes: Ints
     """`(blocks, 2, ndim)`: where each starts and stops in the orders."""
-    tied: tuple[int, ...] = ()
-    """The axes of an undirected pair. They have one order, and a pair has its earlier entity first."""
+    shared: tuple[int, ...] = ()
+    """Two axes that name the same entities. They have one order."""
+    undirected: bool = False
+    """Then a pair has its earlier entity first."""
+
+    @classmethod
+    def one_box(cls, data: RelationalArray, orders: Sequence[Ints]) -> Self:
+        own = tuple(orders[min(data.ends_of(axis))] for axis in range(data.ndim))
+        return cls(own, np.empty(0, int), data.shared or (), data.undirected).as_one_box()
+
+    @classmethod
+    def grid(cls, data: RelationalArray, orders: Sequence[Ints], groups: Sequence[Ints]) -> Self:
+        """Of each axis's groups, which stand where their members do on average in the orders."""
+        whole, edges, sorted_orders = cls.one_box(data, orders), [], []
+        for order, own in zip(whole.orders, groups, strict=True):
+            sizes = np.bincount(own)
+            places = np.argsort(np.argsort(np.bincount(own[order], np.arange(len(order))) / sizes))
+            sorted_orders.append(order[np.argsort(places[own[order]], kind="stable")])
+            edges.append(np.append(0, sizes[np.argsort(places)].cumsum()))
+        return replace(whole, orders=tuple(sorted_orders), boxes=grid_boxes(edges))
+
+    def as_one_box(self) -> Self:
+        return replace(self, boxes=np.array([[[0] * len(self.orders), list(map(len, self.orders))]]))
+
+    @property
+    def tied(self) -> tuple[int, ...]:
+        return self.shared if self.undirected else ()
+
+    @property
+    def own_axes(self) -> list[int]:
+        """One for each set of entities."""
+        return [axis for axis in range(len(self.orders)) if axis == min(self.twins(axis))]
 
     @cached_property
     def walls(self) -> list[Ints]:
@@ -40,7 +72,7 @@ class SortedBoxes:
         return owners
 
     def twins(self, axis: int) -> tuple[int, ...]:
-        return self.tied if axis in self.tied else (axis,)
+        return self.shared if axis in self.shared else (axis,)
 
     def on_grid(self, marks: Sequence[Ints]) -> Ints:
         """The boxes as spans of the intervals between `marks`, which include the walls."""
@@ -63,54 +95,54 @@ class SortedBoxes:
         volumes = self._volumes(marks)
         return listed.tally(self._places(listed.cells, marks), volumes).reshape(*volumes.shape, -1)
 
-    def resorted(self, listed: CellStatistics, natural: Floats, axis: int, rng: Rng) -> Self:
+    def intervals(self, axis: int) -> Ints:
+        """Each entity's, between the walls."""
+        return self._intervals(axis, self.walls[axis])
+
+    def resorted(self, listed: CellStatistics, natural: Floats, axis: int, rng: Rng | None = None) -> Self:
         """Move each entity of an axis to its best interval, given each block's natural parameters.
 
-        Entities that end up together keep their order. Tied entities change one another's cells, so a random
-        half stay where they are.
+        Shared entities change one another's cells, so with `rng` a random half of them stay where they are.
         """
-        order, current = self.orders[axis], self._intervals(axis, self.walls[axis])
         chosen = self._best_intervals(listed, natural, axis)
-        if axis in self.tied:
-            chosen = np.where(rng.random(len(order)) < 0.5, chosen, current)
+        if axis in self.shared and rng is not None:
+            chosen = np.where(rng.random(len(chosen)) < 0.5, chosen, self.intervals(axis))
+        return self.regrouped({axis: chosen})
+
+    def regrouped(self, intervals: Mapping[int, Ints]) -> Self:
+        """With some axes' entities in other intervals. Those that end up together keep their order."""
         orders, marks = list(self.orders), list(self.walls)
-        for twin in self.twins(axis):
-            orders[twin] = order[np.argsort(chosen[order], kind="stable")]
-            marks[twin] = np.append(0, np.bincount(chosen, minlength=len(self.walls[axis]) - 1).cumsum())
+        for axis, chosen in intervals.items():
+            for twin in self.twins(axis):
+                orders[twin] = self.orders[axis][np.argsort(chosen[self.orders[axis]], kind="stable")]
+                marks[twin] = np.append(0, np.bincount(chosen, minlength=len(self.walls[axis]) - 1).cumsum())
         return replace(self.with_spans(marks, self.on_grid(self.walls)), orders=tuple(orders))
 
     def _best_intervals(self, listed: CellStatistics, natural: Floats, axis: int) -> Ints:
-        sizes = [np.diff(walls).astype(float) for walls in self.walls]
-        others = reduce(np.multiply.outer, sizes[:axis] + sizes[axis + 1 :]).ravel()
-        weights = natural[np.moveaxis(self._both_ways(), axis, -1).reshape(len(others), -1)]
-        # A large interval is the likelier home of an entity with little data.
-        common = listed.background * others @ weights[..., 0] + np.log(sizes[axis])
-        rows, step = self._entity_sums(listed, axis), max(1, _BATCH_SCORES // len(common))
-        weights = weights.transpose(2, 0, 1).reshape(-1, len(common))
-        starts = range(0, rows.shape[0], step)
-        return np.concatenate(
-            [(rows[start : start + step] @ weights + common).argmax(axis=1) for start in starts]
-        )
+        sizes, parts = [np.diff(walls).astype(float) for walls in self.walls], []
+        common = np.log(sizes[axis])  # a large interval is the likelier home of an entity with little data
+        for end in self.twins(axis):
+            others = reduce(np.multiply.outer, sizes[:end] + sizes[end + 1 :]).ravel()
+            weights = natural[np.moveaxis(self.owners_both_ways, end, -1).reshape(len(others), -1)]
+            seen_twice = end in self.tied  # an undirected pair, once from each end
+            common = common + listed.background * others @ weights[..., 0] / (1 + seen_twice)
+            parts.append((self._entity_sums(listed, end), weights.transpose(2, 0, 1).reshape(-1, len(common))))
+        step = max(1, _BATCH_SCORES // len(common))
+        batches = (slice(start, start + step) for start in range(0, len(self.orders[axis]), step))
+        return np.concatenate([sum((sums[rows] @ own for sums, own in parts), common).argmax(axis=1) for rows in batches])
 
     def _entity_sums(self, listed: CellStatistics, axis: int) -> sparse.csr_array:
         """A row an entity, and a column for each statistic in each place of the other axes' grid."""
-        shape = self.owners.shape[:axis] + self.owners.shape[axis + 1 :]
-        cell, statistic = np.nonzero(listed.entries)
-        size, intervals = math.prod(shape), [self._intervals(*pair) for pair in enumerate(self.walls)]
-        entities, columns = [], []
-        for end in self.twins(axis):
-            source = [axis if other == end else other for other in range(len(intervals)) if other != axis]
-            places = np.ravel_multi_index(
-                [intervals[other][listed.cells[:, other]] for other in source], shape
-            )
-            entities.append(listed.cells[cell, end])
-            columns.append(statistic * size + places[cell])
-        values = np.tile(listed.entries[cell, statistic], len(entities))
-        extent = len(self.orders[axis]), size * listed.entries.shape[1]
-        return sparse.csr_array((values, (np.concatenate(entities), np.concatenate(columns))), extent)
+        others, shape = [own for own in range(len(self.orders)) if own != axis], self.owners.shape
+        sizes, (cell, statistic) = [shape[other] for other in others], np.nonzero(listed.entries)
+        places = np.ravel_multi_index([self.intervals(other)[listed.cells[:, other]] for other in others], sizes)
+        where = listed.cells[cell, axis], (statistic * math.prod(sizes) + places[cell]).astype(np.int32)
+        extent = len(self.orders[axis]), math.prod(sizes) * listed.entries.shape[1]
+        return sparse.csr_array((listed.entries[cell, statistic], where), extent)
 
-    def _both_ways(self) -> Ints:
-        """`owners`, with the empty side of the diagonal mirrored from the other."""
+    @cached_property
+    def owners_both_ways(self) -> Ints:
+        """`owners`, with the empty side of an undirected array's diagonal mirrored from the other."""
         if not self.tied:
             return self.owners
         places = np.indices(self.owners.shape, sparse=True)

@@ -1,120 +1,128 @@
-"""One compact partition that sums up a fit."""
+"""One compact partition that sums up a fit's data."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from arrayon.answers.box_search import search_boxes, tune
+from arrayon.answers.bins import binned, class_counts
+from arrayon.answers.box_search import resorted, search_boxes
 from arrayon.answers.sorted_boxes import SortedBoxes
-from arrayon.answers.tables import labelled_table
-from arrayon.arrays import Cells, Floats, Ints, Rng
+from arrayon.answers.tables import in_natural_order, labelled_table
+from arrayon.arrays import Bools, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
-from arrayon.families import conjugate
-from arrayon.models.blocks.likelihood import BlockLikelihood, draw_natural
-from arrayon.models.blocks.model import record_blocks
-from arrayon.models.blocks.single import SingleBlock
-from arrayon.models.blocks.tally import CellStatistics
-from arrayon.models.contract import Draw
-from arrayon.models.fit import Fit, SampledFit
+from arrayon.models.blocks.tally import CellStatistics, statistics_of
+from arrayon.models.contract import Structure
+from arrayon.models.fit import Fit
 
 MAX_BLOCKS = 1000
-_DRAWS = 40
-_PARAMETERS_A_DRAW = 25
-_INTERVAL = (0.05, 0.95)
+_TAIL = 0.05
+_FOLDS, _MOST_FOLDED = 8, 2_000_000
+"""Past so many cells, the first folds are enough."""
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    orders: tuple[Ints, ...]
+    found: SortedBoxes
     boxes: Ints
-    """`(blocks, 2, ndim)`: where each block starts and stops in those orders, as the rows of `table`."""
+    """Those of `found` that have cells, as the rows of `table`."""
     table: pd.DataFrame
     """For each axis a tuple of labels, then `cells`, `mean`, `mean_low`, `mean_high` and `explained`.
 
-    For categorical data `likeliest` stands before `mean`, which is the chance of that category.
+    For categorical data `likeliest` stands before `mean`, which is the share of that category.
     """
-    fit: Fit
-    """Predicts from these blocks alone."""
 
+    @property
+    def structure(self) -> Structure:
+        return Structure(self.found.orders, self.boxes)
 
-@dataclass(frozen=True)
-class GivenBlocks(SingleBlock):
-    """Blocks that are not sampled. It only predicts."""
-
-    blocks: SortedBoxes
-
-    def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
-        return self.blocks.locate(cells)
+    @property
+    def spans(self) -> Ints:
+        """Without the entities that a box has only on the far side of an undirected array's diagonal."""
+        return _trimmed(self.boxes, self.found.tied)
 
 
 def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
     """At most `max_blocks` boxes that hold every cell once, most telling first."""
-    data, likelihood, rng = fit.data, BlockLikelihood(fit.data.family), np.random.default_rng(0)
-    observed = CellStatistics.of(data.for_sampling)
-    found = search_boxes(fit, likelihood, observed, max_blocks, rng)
-    draws = _draws(likelihood, found.statistics(observed), observed, rng)
-    columns = _figures(data, likelihood, draws, rng)
+    data, rng = fit.data.for_sampling, np.random.default_rng(0)
+    listed, start = binned(data), SortedBoxes.one_box(data, fit.structure.orders)
+    found = search_boxes(start, listed, data.n_observed, max_blocks, rng)
+    columns = _figures(data, found, listed, rng) | {"explained": _explained(found.statistics(listed))}
     rows = np.argsort(-columns["explained"], kind="stable")
     rows = rows[_have_cells(data, found)[rows]]
-    spans = _trimmed(found)[rows]
-    members = [
-        [tuple(labels[order[start:stop]]) for start, stop in spans[:, :, axis]]
-        for axis, (labels, order) in enumerate(zip(data.labels, found.orders, strict=True))
-    ]
+    spans, members = _trimmed(found.boxes[rows], found.tied), []
+    for axis, (labels, order) in enumerate(zip(data.labels, found.orders, strict=True)):
+        arranged = in_natural_order(labels)
+        members.append([tuple(labels[arranged(order[start:stop])]) for start, stop in spans[:, :, axis]])
     table = labelled_table(data, members, {name: column[rows] for name, column in columns.items()})
-    table = table.rename_axis("block_" if "block" in table else "block")
-    return Summary(found.orders, found.boxes[rows], table, SampledFit(GivenBlocks(found), data, draws))
+    return Summary(found, found.boxes[rows], table.rename_axis("block_" if "block" in table else "block"))
 
 
-def _draws(likelihood: BlockLikelihood, statistics: Floats, observed: CellStatistics, rng: Rng) -> list[Draw]:
-    prior, draws = likelihood.prior(), []
-    for number in range(_DRAWS):
-        tune(prior, statistics, observed.repeats, rng, steps=3 if number else 200)
-        draws.append(record_blocks(prior, statistics, observed.repeats))
-    return draws
+def _figures(data: RelationalArray, found: SortedBoxes, listed: CellStatistics, rng: Rng) -> dict[str, Any]:
+    """Each block's average. Its interval also holds that of cells which had no say in where they fell."""
+    is_share, unit = not data.family.ordered or bool(data.categories), float(np.abs(data.values).max(initial=0)) or 1.0
+    entries = statistics_of(data.family, data.values) if is_share else (data.values[:, None] / unit) ** np.arange(3)
+    values = CellStatistics.given(data, entries)
+    sums = np.stack([found.statistics(values), _cross_fitted(found, listed, values, rng)])
+    cells, figures = sums[0, :, 0].copy(), dict[str, Any]()
+    sums[1, sums[1, :, 0] < 0.5] = sums[0, sums[1, :, 0] < 0.5]
+    sums /= np.maximum(sums[..., :1], 1e-9)
+    if is_share:
+        likeliest = np.ones(len(cells), int)
+        if data.categories:
+            likeliest = class_counts(sums[0]).argmax(axis=1)
+            figures["likeliest"] = data.family.shown(np.array(data.family.levels)[likeliest])  # type: ignore[attr-defined]
+        means = class_counts(sums)[:, np.arange(len(cells)), likeliest]
+        low, high = (special.betaincinv(means * cells + 0.5, (1 - means) * cells + 0.5, own) for own in (_TAIL, 1 - _TAIL))
+    else:
+        means, variances = sums[..., 1], (sums[0, :, 2] - sums[0, :, 1] ** 2).clip(0)
+        # One cell's worth of the usual spread, so that a few equal cells do not pass for certain.
+        variances = (cells * variances + np.average(variances, weights=cells + 1e-9)) / np.maximum(cells, 1)
+        margins = special.stdtrit(np.maximum(cells, 1), 1 - _TAIL) * np.sqrt(variances / np.maximum(cells, 1))
+        seen = np.append(data.values, [0.0] * (len(data.values) < data.n_observed or not len(data.values)))
+        means, low, high = unit * means, unit * (means - margins), unit * (means + margins)
+        low, high = low.clip(seen.min()), high.clip(None, seen.max())
+    ends = {"mean_low": np.minimum(low.min(axis=0), means[0]), "mean_high": np.maximum(high.max(axis=0), means[0])}
+    figures |= {name: np.where(cells > 0.5, own, np.nan) for name, own in {"mean": means[0], **ends}.items()}
+    return {"cells": cells.round().astype(np.int64), **figures}
 
 
-def _figures(
-    data: RelationalArray, likelihood: BlockLikelihood, draws: list[Draw], rng: Rng
-) -> dict[str, Any]:
-    statistics, priors = draws[0]["statistics"], [likelihood.prior(draw["hyper"]) for draw in draws]
-    mean = data.family.predicted(
-        np.mean([likelihood.means(prior, statistics, rng) for prior in priors], axis=0)
-    )
-    sampled = [likelihood.draw_parameters(prior, statistics, rng) for prior in priors * _PARAMETERS_A_DRAW]
-    low, high = np.quantile(data.family.predicted(likelihood.law(sampled).mean()), _INTERVAL, axis=0)
-    # A block that is all zeros has a mean above nearly every draw of it.
-    figures = {"mean": mean, "mean_low": np.minimum(low, mean), "mean_high": np.maximum(high, mean)}
-    if mean.ndim == 2:
-        likeliest = mean.argmax(axis=1)
-        figures = {name: figure[np.arange(len(mean)), likeliest] for name, figure in figures.items()}
-        figures = {"likeliest": data.family.shown(likeliest), **figures}
-    explained = _explained(priors[-1], statistics)
-    return {"cells": statistics[:, 0].round().astype(np.int64), **figures, "explained": explained}
+def _cross_fitted(found: SortedBoxes, listed: CellStatistics, values: CellStatistics, rng: Rng) -> Floats:
+    """The blocks' sums of `values`, with each cell where the other cells would put its entities."""
+    sums, folds = found.statistics(values), rng.integers(_FOLDS, size=len(listed.cells))
+    are_holes = listed.entries[:, 0] < 0
+    count = int(np.clip(_FOLDS * _MOST_FOLDED // max(len(folds), 1), 1, _FOLDS)) * (len(found.boxes) > 1)
+    for fold in range(count):
+        held = folds == fold
+        rest = listed._replace(entries=listed.entries * np.where(are_holes, 1, ~held / (1 - 1 / _FOLDS))[:, None])
+        part = values._replace(entries=values.entries * np.where(are_holes, 1, held * _FOLDS)[:, None])
+        moved = resorted(found, rest)
+        if len(moved.boxes) == len(found.boxes):
+            # Only the cells of entities that moved count, so that where none did there is no noise.
+            sums += (moved.statistics(part) - found.statistics(part)) / count
+    return sums
 
 
-def _explained(prior: conjugate.BlockPrior, statistics: Floats) -> Floats:
+def _explained(statistics: Floats) -> Floats:
     """Each block's share of what all the blocks gain, in log probability, over one block for everything."""
-    whole, rng = statistics.sum(axis=0, keepdims=True), np.random.default_rng(0)
-    natural = draw_natural(prior, whole.repeat(_DRAWS, axis=0), rng)
-    own = np.array([conjugate.log_marginal(prior, row) for row in statistics])
-    gains = np.maximum(own - statistics @ natural.mean(axis=0), 0) * (len(statistics) > 1)
+    counts = class_counts(statistics)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / max(counts.sum(), 1))
+    gains = special.rel_entr(counts, expected).sum(axis=1).clip(0) * (len(statistics) > 1)
     return gains / (gains.sum() or 1)
 
 
-def _trimmed(found: SortedBoxes) -> Ints:
-    """Without the entities that a box has only on the far side of an undirected array's diagonal."""
-    boxes = found.boxes.copy()
-    if found.tied:
-        first, second = sorted(found.tied)
+def _trimmed(boxes: Ints, tied: tuple[int, ...]) -> Ints:
+    boxes = boxes.copy()
+    if tied:
+        first, second = sorted(tied)
         boxes[:, 1, first] = boxes[:, 1, [first, second]].min(axis=1)
         boxes[:, 0, second] = boxes[:, 0, [first, second]].max(axis=1)
     return boxes
 
 
-def _have_cells(data: RelationalArray, found: SortedBoxes) -> np.ndarray:
+def _have_cells(data: RelationalArray, found: SortedBoxes) -> Bools:
     """A box on the far side of an undirected array's diagonal has none."""
     if not found.tied:
         return np.ones(len(found.boxes), bool)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from arrayon.answers import clusters, diagnostics, extension, imputation, suggestions, summary, surprises
+from arrayon.answers import diagnostics, embedding, extension, imputation, suggestions, summary, surprises
+from arrayon.answers.overview import USUAL_BLOCKS, Overview
 from arrayon.answers.population import OTHER_UNKNOWN, Population
 from arrayon.answers.selection import Where
 from arrayon.answers.tables import labelled_table, prediction_columns
@@ -45,6 +46,7 @@ class Posterior:
     def __init__(self, fit: Fit, settings: dict[str, Any]) -> None:
         self.fit = fit
         self.settings = settings
+        self._overview = Overview(fit)
 
     @property
     def model(self) -> Model:
@@ -161,27 +163,24 @@ class Posterior:
         check_whole("k", k, 1, MAX_LISTED)
         return surprises.surprises(self.fit, k, where)
 
-    def blocks(self, max_blocks: int = 30) -> pd.DataFrame:
+    def blocks(self, max_blocks: int = USUAL_BLOCKS) -> pd.DataFrame:
         """One partition that sums up the fit: a row a block, the most telling first."""
         check_whole("max_blocks", max_blocks, 1, summary.MAX_BLOCKS)
-        return summary.summarise(self.fit, max_blocks).table
+        return self._overview.summary(max_blocks).table.copy()
 
     def clusters(self, axis: int | str) -> pd.DataFrame:
         """By label, each entity's `cluster` and the `certainty` of that."""
-        return clusters.clusters(self.fit, axis)
+        return self._overview.clusters[self.data.axis(axis)].copy()
 
     def order(self, axis: int | str) -> pd.Index:
-        """An axis's labels, sorted so that similar entities are neighbours."""
+        """An axis's labels, as `plot` sorts them, so that similar entities are neighbours."""
         axis = self.data.axis(axis)
-        return self.data.labels[axis][self.fit.structure.orders[axis]].rename(self.data.axes[axis])
+        return self.data.labels[axis][self._overview.summary().found.orders[axis]].rename(self.data.axes[axis])
 
-    def embedding(self, axis: int | str) -> pd.DataFrame:
-        """The latent position of each entity of an axis, for models that have them."""
-        axis = self.data.axis(axis)
-        embeddings = self.fit.structure.embeddings
-        if embeddings is None or embeddings[axis] is None:
-            raise ArrayonError(f"The model {self._name} gives axis {self.data.axes[axis]!r} no embedding.")
-        return pd.DataFrame(embeddings[axis], index=self.data.labels[axis].rename(self.data.axes[axis]))
+    def embedding(self, axis: int | str, dimensions: int | None = None) -> pd.DataFrame:
+        """Each entity's latent position, strongest dimension first. By default faint ones are left out."""
+        check_whole("dimensions", dimensions, 1, optional=True)
+        return embedding.embedding(self.fit, self.data.axis(axis), dimensions)
 
     def extend(self, cells: Any, values: Any = None, *, unlisted: Unlisted | None = None) -> Posterior:
         """A posterior that also knows new entities, from some of their cells and without a refit.

@@ -48,6 +48,12 @@ class BlockModel(SampledModel):
         return likelihood.law(parameters)
 
 
+def grid_boxes(edges: Sequence[Ints]) -> Ints:
+    """`(blocks, 2, ndim)`: every box between each axis's edges."""
+    corners = [np.meshgrid(*(own[part] for own in edges), indexing="ij") for part in np.s_[:-1, 1:]]
+    return np.moveaxis(np.reshape(corners, (2, len(edges), -1)), -1, 0)
+
+
 def generator_for(number: int, draw: Draw) -> Rng:
     """Seeded by the draw, so that a cell's answer does not depend on which others are asked."""
     return np.random.default_rng([number, *np.ascontiguousarray(draw["hyper"]).view(np.uint32)])

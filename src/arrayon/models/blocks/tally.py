@@ -11,6 +11,7 @@ from arrayon.families.family import Family
 
 _MANY_ENTITIES = 1000
 """The diagonal is then at most a thousandth of the cells."""
+_NO_REPEATS = np.empty((0, 2))
 
 
 class CellStatistics(NamedTuple):
@@ -27,7 +28,11 @@ class CellStatistics(NamedTuple):
 
     @classmethod
     def of(cls, data: RelationalArray) -> Self:
-        entries, repeats = statistics_of(data.family, data.values), data.family.repeats(data.values)
+        return cls.given(data, statistics_of(data.family, data.values), data.family.repeats(data.values))
+
+    @classmethod
+    def given(cls, data: RelationalArray, entries: Floats, repeats: Floats = _NO_REPEATS) -> Self:
+        """From a row for each listed cell, which starts with a one."""
         if data.unlisted == "missing":
             return cls(0.0, data.cells, entries, repeats)
         holes = np.concatenate([data.unobserved, _unobserved_diagonal(data)])

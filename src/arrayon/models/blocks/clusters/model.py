@@ -23,7 +23,7 @@ from arrayon.models.blocks.clusters.sampler import ClusterSampler
 from arrayon.models.blocks.clusters.view import blocks_from
 from arrayon.models.blocks.clusters.workload import count_blocks, likely_blocks
 from arrayon.models.blocks.likelihood import BlockLikelihood
-from arrayon.models.blocks.model import BlockModel, generator_for
+from arrayon.models.blocks.model import BlockModel, generator_for, grid_boxes
 from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure, best_draw
 from arrayon.models.intensities import law_of, link_of, mean_value
@@ -83,8 +83,7 @@ class ClusterModel(BlockModel):
         grid = _grid(data, draw)
         laid_out = [_lay_out(grid, index, draw["statistics"]) for index in range(len(grid.sets))]
         orders, edges = zip(*(laid_out[_set_of(data, axis)] for axis in range(data.ndim)), strict=True)
-        corners = [np.meshgrid(*(edge[part] for edge in edges), indexing="ij") for part in np.s_[:-1, 1:]]
-        return Structure(orders, np.moveaxis(np.reshape(corners, (2, data.ndim, -1)), -1, 0))
+        return Structure(orders, grid_boxes(edges))
 
 
 @dataclass(frozen=True)
