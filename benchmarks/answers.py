@@ -33,7 +33,9 @@ def summaries(name: str, seed: int) -> dict[str, float]:
         seen, asked = (_look_up(ranks, some) for some in (cells, split.cells))
         tree = DecisionTreeRegressor(max_leaf_nodes=count, random_state=seed).fit(seen, values)
         row |= {
-            f"{count}: summary": _loss_of_blocks(summary.found.locate(cells), values, summary.found.locate(split.cells), split),
+            f"{count}: summary": _loss_of_blocks(
+                summary.found.locate(cells), values, summary.found.locate(split.cells), split
+            ),
             f"{count}: tree": _loss_of_blocks(tree.apply(seen), values, tree.apply(asked), split),
             f"{count}: grid": min(loss for size, loss in grids if size <= count),
             f"{count}: seconds": spent["wall"],

@@ -38,7 +38,9 @@ def log_evidence(statistics: Floats) -> float:
     """Of the blocks' cells, under that prior."""
     counts, width = class_counts(statistics), statistics.shape[-1]
     within = special.gammaln(counts + _CONCENTRATION) - math.lgamma(_CONCENTRATION)
-    totals = special.gammaln(counts.sum(axis=-1) + width * _CONCENTRATION) - math.lgamma(width * _CONCENTRATION)
+    totals = special.gammaln(counts.sum(axis=-1) + width * _CONCENTRATION) - math.lgamma(
+        width * _CONCENTRATION
+    )
     return float(within.sum() - totals.sum())
 
 

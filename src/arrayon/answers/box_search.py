@@ -24,11 +24,17 @@ def search_boxes(found: SortedBoxes, listed: CellStatistics, cells: int, most: i
     """Anneal the boxes and re-sort the entities in turn, and then drop the walls that do not pay."""
     items, price = len(listed.cells) + sum(map(len, found.orders)), 0.5 * math.log(cells + 1)
     rounds = int(np.clip(_ROUND_CELLS // items, _LEAST_ROUNDS, _MOST_ROUNDS))
-    steps, prices, prior = (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds, np.full(2, price), prior_for(listed)
+    steps, prices, prior = (
+        (_STEPS + _STEPS_A_BLOCK * min(most, 200)) // rounds,
+        np.full(2, price),
+        prior_for(listed),
+    )
 
     def annealed(found: SortedBoxes, marks: list[Ints], heat: float) -> SortedBoxes:
         table = _summed_area(found.grid_sums(listed, marks))
-        return found.with_spans(marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng))
+        return found.with_spans(
+            marks, anneal(table, found.on_grid(marks), prior, most, prices, heat, steps, rng)
+        )
 
     for heat in np.geomspace(_FIRST_HEAT, _LAST_HEAT, rounds):
         found = resorted(annealed(found, _marks(found, listed, rng), heat), listed, rng)

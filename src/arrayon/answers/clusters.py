@@ -51,7 +51,10 @@ def clusters(fit: Fit) -> list[pd.DataFrame]:
         }
         for axis, own in central.items()
     }
-    return [pd.DataFrame(columns[first], labels.rename(name)) for first, labels, name in zip(firsts, data.labels, data.axes, strict=True)]
+    return [
+        pd.DataFrame(columns[first], labels.rename(name))
+        for first, labels, name in zip(firsts, data.labels, data.axes, strict=True)
+    ]
 
 
 def _pay(data: RelationalArray, groups: list[Ints]) -> bool:
@@ -68,7 +71,9 @@ def _groupings(fit: Fit, axis: int, rng: Rng) -> list[Ints]:
     own = [(share, part) for share, part in fit.parts if isinstance(part.model, ClusterModel)]
     if not own:
         return _group_profiles(_profiles(fit.parts[0][1], axis, rng), rng)
-    count = np.clip(_MOST_MEMBERSHIPS // fit.data.shape[axis], _LEAST_DRAWS, _MOST_DRAWS) / sum(share for share, _ in own)
+    count = np.clip(_MOST_MEMBERSHIPS // fit.data.shape[axis], _LEAST_DRAWS, _MOST_DRAWS) / sum(
+        share for share, _ in own
+    )
     return [
         cast(ClusterModel, part.model).groups(part.data, draw, axis)
         for share, part in own

@@ -23,6 +23,8 @@ def embedding(fit: Fit, axis: int, dimensions: int | None = None) -> pd.DataFram
         points = points @ np.linalg.eigh(points.T @ points)[1]
     variances = points.var(axis=0)
     strong = np.count_nonzero(variances > _FAINT * variances.max(initial=0))
-    kept = np.argsort(-variances, kind="stable")[: dimensions or int(np.clip(strong, _MOST_UNTURNED, _MOST_DIMENSIONS))]
+    kept = np.argsort(-variances, kind="stable")[
+        : dimensions or int(np.clip(strong, _MOST_UNTURNED, _MOST_DIMENSIONS))
+    ]
     names = [f"dimension {number + 1}" for number in range(len(kept))]
     return pd.DataFrame(points[:, kept], data.labels[axis].rename(data.axes[axis]), names)

@@ -11,8 +11,8 @@ from arrayon.models.newcomers import NewCells
 from arrayon.reading.arrivals import add_entities, cells_of_new_entities
 from arrayon.threads import one_blas_thread
 
-_LEAST_ANCHORS, _MOST_ANCHORS = 12, 64
-_CELLS_FOR_ALL_ANCHORS = 20_000
+_LEAST_ANCHORS, _MOST_ANCHORS = 6, 48
+_CELLS_FOR_ALL_ANCHORS = 40_000
 
 
 def extend(fit: Fit, cells: Any, values: Any = None, unlisted: Unlisted | None = None) -> Fit:
@@ -25,10 +25,9 @@ def extend(fit: Fit, cells: Any, values: Any = None, unlisted: Unlisted | None =
 
 def _extended(fit: SampledFit, grown: RelationalArray, new: Cells, rng: Rng) -> SampledFit:
     new_cells = NewCells(fit.data, grown, new, grown.values_at(new))
-    each = len(new) // max(new_cells.count(axis) for axis in range(grown.ndim))
     # What an entity is like changes little along a chain, so neighbouring draws share the answer.
     anchors = fit.thinned(
-        int(np.clip(_CELLS_FOR_ALL_ANCHORS // (1 + each), _LEAST_ANCHORS, _MOST_ANCHORS))
+        int(np.clip(_CELLS_FOR_ALL_ANCHORS // (1 + len(new)), _LEAST_ANCHORS, _MOST_ANCHORS))
     ).draws
     blends = [fit.model.blend_newcomers(new_cells, draw, rng) for draw in anchors]
     draws = [

@@ -71,7 +71,12 @@ class _Grid:
         sizes, after = self.sizes[axis], self._after(axis, lost, kept)[2]
         merged = np.append(np.delete(sizes, [lost, kept]), sizes[lost] + sizes[kept])
         changed = (after != self.statistics).any(axis=1)
-        return self._value(after[changed]) - self._value(self.statistics[changed]) + _naming_cost(sizes) - _naming_cost(merged)
+        return (
+            self._value(after[changed])
+            - self._value(self.statistics[changed])
+            + _naming_cost(sizes)
+            - _naming_cost(merged)
+        )
 
     def merge(self, axis: int, lost: int, kept: int) -> None:
         self.score += self.gain(axis, lost, kept)
@@ -95,7 +100,9 @@ class _Grid:
         logs, count = np.log(counts / counts.sum(axis=1, keepdims=True))[self.owners], len(self.sizes[axis])
         fits = np.where(np.eye(count, dtype=bool) | (self.sizes[axis] == 0), -np.inf, 0.0)
         for end in self.found.twins(axis):
-            fits += np.moveaxis(own, end, 0).reshape(count, -1) @ np.moveaxis(logs, end, 0).reshape(count, -1).T
+            fits += (
+                np.moveaxis(own, end, 0).reshape(count, -1) @ np.moveaxis(logs, end, 0).reshape(count, -1).T
+            )
         return fits.argmax(axis=1)
 
     def _tally(self, places: Ints, sums: Floats) -> Floats:

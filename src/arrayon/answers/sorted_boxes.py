@@ -126,16 +126,22 @@ class SortedBoxes:
             weights = natural[np.moveaxis(self.owners_both_ways, end, -1).reshape(len(others), -1)]
             seen_twice = end in self.tied  # an undirected pair, once from each end
             common = common + listed.background * others @ weights[..., 0] / (1 + seen_twice)
-            parts.append((self._entity_sums(listed, end), weights.transpose(2, 0, 1).reshape(-1, len(common))))
+            parts.append(
+                (self._entity_sums(listed, end), weights.transpose(2, 0, 1).reshape(-1, len(common)))
+            )
         step = max(1, _BATCH_SCORES // len(common))
         batches = (slice(start, start + step) for start in range(0, len(self.orders[axis]), step))
-        return np.concatenate([sum((sums[rows] @ own for sums, own in parts), common).argmax(axis=1) for rows in batches])
+        return np.concatenate(
+            [sum((sums[rows] @ own for sums, own in parts), common).argmax(axis=1) for rows in batches]
+        )
 
     def _entity_sums(self, listed: CellStatistics, axis: int) -> sparse.csr_array:
         """A row an entity, and a column for each statistic in each place of the other axes' grid."""
         others, shape = [own for own in range(len(self.orders)) if own != axis], self.owners.shape
         sizes, (cell, statistic) = [shape[other] for other in others], np.nonzero(listed.entries)
-        places = np.ravel_multi_index([self.intervals(other)[listed.cells[:, other]] for other in others], sizes)
+        places = np.ravel_multi_index(
+            [self.intervals(other)[listed.cells[:, other]] for other in others], sizes
+        )
         where = listed.cells[cell, axis], (statistic * math.prod(sizes) + places[cell]).astype(np.int32)
         extent = len(self.orders[axis]), math.prod(sizes) * listed.entries.shape[1]
         return sparse.csr_array((listed.entries[cell, statistic], where), extent)

@@ -51,6 +51,13 @@ def suggest(
         columns["chance"] = np.where(columns["status"] == "unobserved", columns["mean"], chance)
     table = cell_table(data, cells, columns)
     table.attrs["approximate"] = approximate
+    if table.empty:
+        lacking = "unobserved" if np.isnan(data.no_link) else "unobserved or zero"
+        table.attrs["reason"] = f"There is nothing to suggest: no cell that was asked for is {lacking}."
+        if np.isnan(data.no_link) and (data.values == 0).any():
+            table.attrs["reason"] += (
+                " Its zeros are stated values. If they mean no link, leave their rows out."
+            )
     return table
 
 

@@ -62,8 +62,13 @@ def summarise(fit: Fit, max_blocks: int = 30) -> Summary:
 
 def _figures(data: RelationalArray, found: SortedBoxes, listed: CellStatistics, rng: Rng) -> dict[str, Any]:
     """Each block's average. Its interval also holds that of cells which had no say in where they fell."""
-    is_share, unit = not data.family.ordered or bool(data.categories), float(np.abs(data.values).max(initial=0)) or 1.0
-    entries = statistics_of(data.family, data.values) if is_share else (data.values[:, None] / unit) ** np.arange(3)
+    is_share, unit = (
+        not data.family.ordered or bool(data.categories),
+        float(np.abs(data.values).max(initial=0)) or 1.0,
+    )
+    entries = (
+        statistics_of(data.family, data.values) if is_share else (data.values[:, None] / unit) ** np.arange(3)
+    )
     values = CellStatistics.given(data, entries)
     sums = np.stack([found.statistics(values), _cross_fitted(found, listed, values, rng)])
     cells, figures = sums[0, :, 0].copy(), dict[str, Any]()
@@ -75,7 +80,10 @@ def _figures(data: RelationalArray, found: SortedBoxes, listed: CellStatistics, 
             likeliest = class_counts(sums[0]).argmax(axis=1)
             figures["likeliest"] = data.family.shown(np.array(data.family.levels)[likeliest])  # type: ignore[attr-defined]
         means = class_counts(sums)[:, np.arange(len(cells)), likeliest]
-        low, high = (special.betaincinv(means * cells + 0.5, (1 - means) * cells + 0.5, own) for own in (_TAIL, 1 - _TAIL))
+        low, high = (
+            special.betaincinv(means * cells + 0.5, (1 - means) * cells + 0.5, own)
+            for own in (_TAIL, 1 - _TAIL)
+        )
     else:
         means, variances = sums[..., 1], (sums[0, :, 2] - sums[0, :, 1] ** 2).clip(0)
         # One cell's worth of the usual spread, so that a few equal cells do not pass for certain.
@@ -84,7 +92,10 @@ def _figures(data: RelationalArray, found: SortedBoxes, listed: CellStatistics, 
         seen = np.append(data.values, [0.0] * (len(data.values) < data.n_observed or not len(data.values)))
         means, low, high = unit * means, unit * (means - margins), unit * (means + margins)
         low, high = low.clip(seen.min()), high.clip(None, seen.max())
-    ends = {"mean_low": np.minimum(low.min(axis=0), means[0]), "mean_high": np.maximum(high.max(axis=0), means[0])}
+    ends = {
+        "mean_low": np.minimum(low.min(axis=0), means[0]),
+        "mean_high": np.maximum(high.max(axis=0), means[0]),
+    }
     figures |= {name: np.where(cells > 0.5, own, np.nan) for name, own in {"mean": means[0], **ends}.items()}
     return {"cells": cells.round().astype(np.int64), **figures}
 
@@ -96,7 +107,9 @@ def _cross_fitted(found: SortedBoxes, listed: CellStatistics, values: CellStatis
     count = int(np.clip(_FOLDS * _MOST_FOLDED // max(len(folds), 1), 1, _FOLDS)) * (len(found.boxes) > 1)
     for fold in range(count):
         held = folds == fold
-        rest = listed._replace(entries=listed.entries * np.where(are_holes, 1, ~held / (1 - 1 / _FOLDS))[:, None])
+        rest = listed._replace(
+            entries=listed.entries * np.where(are_holes, 1, ~held / (1 - 1 / _FOLDS))[:, None]
+        )
         part = values._replace(entries=values.entries * np.where(are_holes, 1, held * _FOLDS)[:, None])
         moved = resorted(found, rest)
         if len(moved.boxes) == len(found.boxes):
@@ -108,7 +121,7 @@ def _cross_fitted(found: SortedBoxes, listed: CellStatistics, values: CellStatis
 def _explained(statistics: Floats) -> Floats:
     """Each block's share of what all the blocks gain, in log probability, over one block for everything."""
     counts = class_counts(statistics)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / max(counts.sum(), 1))
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / max(float(counts.sum()), 1))
     gains = special.rel_entr(counts, expected).sum(axis=1).clip(0) * (len(statistics) > 1)
     return gains / (gains.sum() or 1)
 

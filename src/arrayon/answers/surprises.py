@@ -28,7 +28,9 @@ def surprises(fit: Fit, k: int = 20, where: Where = None) -> pd.DataFrame:
     For counts and real values the probability is that of a value as far out, on either side.
     """
     data, quick = fit.data, partial(_oddness, fit.thinned(_SCREEN_DRAWS))
-    finalists = best_cells(data, _stated_cells(data, Region.of(data, where)), quick, 2 * k + _SPARE_FINALISTS)[0]
+    finalists = best_cells(
+        data, _stated_cells(data, Region.of(data, where)), quick, 2 * k + _SPARE_FINALISTS
+    )[0]
     cells, keys = best_cells(data, [finalists], partial(_oddness, fit), k)
     observed = fit.family.shown(data.values_at(cells))
     expected = fit.family.as_guessed(fit.family.best_guess(_verdicts(fit, cells)[0]))

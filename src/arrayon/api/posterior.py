@@ -6,12 +6,23 @@ from collections.abc import Sequence
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from arrayon.answers import diagnostics, embedding, extension, imputation, suggestions, summary, surprises
+from arrayon.answers import (
+    checks,
+    diagnostics,
+    embedding,
+    explanation,
+    extension,
+    imputation,
+    replicates,
+    suggestions,
+    summary,
+    surprises,
+)
 from arrayon.answers.overview import USUAL_BLOCKS, Overview
 from arrayon.answers.population import OTHER_UNKNOWN, Population
 from arrayon.answers.selection import Where
@@ -27,6 +38,7 @@ from arrayon.models.contract import Draw, Model
 from arrayon.models.fit import Fit
 from arrayon.reading.arrow import as_pandas
 from arrayon.reading.lookup import NamedCells, find_cells, find_values, split_values
+from arrayon.reading.options import spelled
 from arrayon.storage import fit_file
 
 if TYPE_CHECKING:
@@ -34,6 +46,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 Unknown = Literal["error", "prior"]
+Picture = Literal["blocks", "clusters", "draw"]
 MAX_LISTED = 1_000_000
 
 
@@ -129,6 +142,13 @@ class Posterior:
             figures | {"cells": len(found), "unknown": (found < 0).any(axis=1).sum()}, dtype=float
         )
 
+    def explain(self, cells: Any) -> pd.DataFrame:
+        """What raises or lowers each cell's prediction: a row a `part`, whose `effect`s add up to it.
+
+        `because` names the path, rule or neighbour behind a part. Of categories, the likeliest is explained.
+        """
+        return explanation.explain(self.fit, find_cells(self.data, cells))
+
     def impute(self) -> Any:
         """The data as it came (an array, a matrix or a long table), with each unobserved cell's mean.
 
@@ -175,7 +195,9 @@ class Posterior:
     def order(self, axis: int | str) -> pd.Index:
         """An axis's labels, as `plot` sorts them, so that similar entities are neighbours."""
         axis = self.data.axis(axis)
-        return self.data.labels[axis][self._overview.summary().found.orders[axis]].rename(self.data.axes[axis])
+        return self.data.labels[axis][self._overview.summary().found.orders[axis]].rename(
+            self.data.axes[axis]
+        )
 
     def embedding(self, axis: int | str, dimensions: int | None = None) -> pd.DataFrame:
         """Each entity's latent position, strongest dimension first. By default faint ones are left out."""
@@ -193,6 +215,15 @@ class Posterior:
         """
         return Posterior(extension.extend(self.fit, cells, values, unlisted), self.settings)
 
+    def replicate(self, seed: int | None = None) -> RelationalArray:
+        """A new array from the posterior predictive, with the same cells observed."""
+        check_whole("seed", seed, 0, optional=True)
+        return replicates.replicate(self.fit, np.random.default_rng(seed))
+
+    def check(self) -> pd.DataFrame:
+        """The data's degrees, reciprocity, triangles, zeros and spread, beside those of its replicates."""
+        return checks.check(self.fit)
+
     def diagnostics(self) -> pd.DataFrame:
         """How well the chains agree. `attrs["verdict"]` says whether the predictions are stable."""
         return diagnostics.diagnostics(self.fit)
@@ -201,11 +232,35 @@ class Posterior:
         """The traces and some cells' predictions, in ArviZ's layout."""
         return diagnostics.to_datatree(self.fit)
 
-    def plot(self, layers: Sequence[Any] | None = None) -> Figure:
-        """The array sorted, with its blocks or beside its surface. `layers` picks slices of a third axis."""
+    def plot(
+        self, layers: Sequence[Any] | None = None, *, by: Picture = "blocks", max_blocks: int = USUAL_BLOCKS
+    ) -> Figure:
+        """The array, sorted. `layers` picks slices of a third axis.
+
+        `by` is "blocks" for those of `blocks`, "clusters" for the groups of `clusters`, or "draw" for one
+        draw of the model: its own blocks, or its positions beside its surface.
+        """
         from arrayon.report.sorted_array import plot_sorted  # matplotlib is slow to import
 
-        return plot_sorted(self.data, self.fit.structure, self._name, layers)
+        check_choice("picture", by, get_args(Picture))
+        check_whole("max_blocks", max_blocks, 1, summary.MAX_BLOCKS)
+        if by == "draw":
+            return plot_sorted(
+                self.data, self.fit.structure, f"The data, sorted by one draw of {self._name}", layers
+            )
+        if by == "clusters":
+            return plot_sorted(
+                self.data,
+                self._overview.by_clusters,
+                f"The data, sorted by its groups under {self._name}",
+                layers,
+                "groups",
+            )
+        structure = self._overview.summary(max_blocks).structure
+        count = len(self._overview.summary(max_blocks).boxes)
+        return plot_sorted(
+            self.data, structure, f"The data, sorted into {count:,} block{'s' * (count > 1)}", layers
+        )
 
     def report(
         self, path: str | PathLike[str], holdout: HeldOut | None = None, *, title: str | None = None
@@ -215,7 +270,7 @@ class Posterior:
 
         if not isinstance(holdout, HeldOut | None):
             raise ArrayonError(f"holdout must be what arrayon.hold_out returns, not {holdout!r}.")
-        write_report(path, self.fit, self.settings, holdout, title=title)
+        write_report(path, self._overview, self.settings, holdout, title=title)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the data and the draws to a netCDF file, which `arrayon.load` opens."""
@@ -245,11 +300,17 @@ class Posterior:
 
     def _find(self, cells: NamedCells, unknown: Unknown) -> Cells:
         check_choice("unknown", unknown, ("error", "prior"))
-        if unknown == "error":
-            return cells.positions(self.data)
-        labels, found = cells.labels, cells.positions(self.data, "keep")
-        if self.data.shared is not None:
-            first, second = self.data.shared
+        found = cells.positions(self.data, "keep")
+        if unknown == "error" and (count := int((found < 0).any(axis=1).sum())):
+            try:
+                cells.positions(self.data)
+            except ArrayonError as error:
+                raise ArrayonError(
+                    f"{error} Cells with a label that the fit never saw: {count:,} of {len(found):,}. "
+                    f"To give them the average over known entities, add {spelled(unknown='prior')}."
+                ) from None
+        if self.data.shared is not None and (found < 0).any():
+            (first, second), labels = self.data.shared, cells.labels
             found[(found[:, second] < 0) & (labels[first] != labels[second]), second] = OTHER_UNKNOWN
         return found
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import arrayon
 from arrayon import outputs
-from arrayon.cli.options import FitFile, Json, TableOptions, with_groups
+from arrayon.cli.options import FitFile, Json, Seed, TableOptions, with_groups
 from arrayon.cli.output import note, show, show_json
 from arrayon.errors import ArrayonError
 
@@ -62,6 +62,36 @@ def score(
     show_json(scores.to_dict()) if json else show(scores.rename_axis("score").reset_index(name="value"))
 
 
+@with_groups
+def explain(
+    fit: FitFile,
+    cells: Annotated[
+        str, Argument(metavar="CELLS", help="A file with a row for each cell, or - for standard input.")
+    ],
+    json: Json = False,
+    *,
+    table: TableOptions,
+) -> None:
+    """Show what raises or lowers each cell's prediction."""
+    from arrayon.reading.files import read_cells
+
+    posterior = _open(fit)
+    show(posterior.explain(read_cells(cells, posterior.data, **asdict(table))), json)
+
+
+def check(fit: FitFile, json: Json = False) -> None:
+    """Set the data's degrees, triangles and spread beside those of arrays that the fit draws."""
+    show(_open(fit).check().reset_index(), json)
+
+
+def replicate(fit: FitFile, seed: Seed = 0, json: Json = False) -> None:
+    """Write a new array that the fit draws, as a long table."""
+    from arrayon.answers.tables import cell_table
+
+    data = _open(fit).replicate(seed)
+    show(cell_table(data, data.cells, {"value": data.family.shown(data.values)}), json)
+
+
 def impute(fit: FitFile, json: Json = False) -> None:
     """Write the data with its unobserved cells filled in."""
     from arrayon.answers import imputation
@@ -95,6 +125,8 @@ def suggest(
     )
     if suggestions.attrs["approximate"]:
         note("The array is too large to try every cell, so a few likely links may be missed.")
+    if "reason" in suggestions.attrs:
+        note(suggestions.attrs["reason"])
     show(suggestions, json)
 
 

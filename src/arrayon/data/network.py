@@ -13,6 +13,7 @@ LINKED, SHARED_NEIGHBOURS, RESOURCES, THREE_STEPS, FIRST_DEGREE, SECOND_DEGREE =
 _WAYS, _WEIGHT = 1, 2
 _MOST_ONWARD = 3000
 """Paths of three steps avoid nodes with more links: those weigh little, and cost their degree squared."""
+_MOST_SEARCHED = 20_000
 
 
 class Network:
@@ -48,21 +49,39 @@ class Network:
         found[:, FIRST_DEGREE], found[:, SECOND_DEGREE] = degrees[[first, second]] - found[:, LINKED]
         return found
 
+    def around(self, node: int) -> Ints:
+        return self.neighbours[self.first[node] : self.first[node + 1]]
+
+    def shortest_path(self, start: int, stop: int) -> list[int]:
+        """Other than their own link, and through quiet nodes if it can. Empty if none is near."""
+        trails, frontiers = [{start: [start]}, {stop: [stop]}], [[start], [stop]]
+        while start != stop and all(frontiers) and len(trails[0]) + len(trails[1]) < _MOST_SEARCHED:
+            side = int(len(trails[1]) < len(trails[0]))
+            seen, reached = trails[side], []
+            for node in sorted(frontiers[side], key=lambda own: len(self.around(own))):
+                for onward in self.around(node).tolist():
+                    if onward not in seen and {node, onward} != {start, stop}:
+                        seen[onward] = [*seen[node], onward]
+                        reached.append(onward)
+            if met := [node for node in reached if node in trails[1 - side]]:
+                middle = min(met, key=lambda own: (len(trails[1 - side][own]), len(self.around(own))))
+                return trails[0][middle] + trails[1][middle][-2::-1]
+            frontiers[side] = reached
+        return []
+
     def walk(self, count: int, steps: int, rng: Rng) -> tuple[Ints, Ints]:
         """The ends of random walks whose first step is a uniformly random link."""
         link = rng.integers(len(self.neighbours), size=count)
         start, end = self.first.searchsorted(link, "right") - 1, self.neighbours[link]
         return start, self._onward(end, steps - 1, rng)
 
-    def wander(self, cells: Cells, steps: int, rng: Rng) -> Cells:
-        """The cells, each with one of its two ends moved along random links."""
-        ends, side = (
-            np.column_stack(self.ends(cells)),
-            (np.arange(len(cells)), rng.integers(2, size=len(cells))),
-        )
-        linked = np.diff(self.first)[ends[side]] > 0
-        side = side[0][linked], side[1][linked]
-        ends[side] = self._onward(ends[side], steps, rng)
+    def wander(self, cells: Cells, steps: int, rng: Rng, side: int | None = None) -> Cells:
+        """The cells, each with one of its two ends moved along random links: by default, either."""
+        ends = np.column_stack(self.ends(cells))
+        sides = rng.integers(2, size=len(cells)) if side is None else np.full(len(cells), side)
+        linked = np.flatnonzero(np.diff(self.first)[ends[np.arange(len(cells)), sides]] > 0)
+        moved = linked, sides[linked]
+        ends[moved] = self._onward(ends[moved], steps, rng)
         cells[:, self.axes] = ends - [0, self.shift]
         return cells
 

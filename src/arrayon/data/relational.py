@@ -233,13 +233,17 @@ class RelationalArray:
         values[rows >= 0] = self.values[rows[rows >= 0]]
         return values
 
+    def rows_of(self, cells: Cells) -> Ints:
+        """Each cell's row in `cells`, or -1 if it is not listed."""
+        return self._find(self.canonical(cells), self.cells)
+
     def are_links(self, cells: Cells) -> Bools:
         values = self.values_at(cells)
         return ~np.isnan(values) & (values != self.no_link)
 
     def status(self, cells: Cells) -> np.ndarray:
         """For each cell: "observed", "absent" (an unlisted zero) or "unobserved"."""
-        given = self.zeros_given | (self._find(self.canonical(cells), self.cells) >= 0)
+        given = self.zeros_given | (self.rows_of(cells) >= 0)
         return np.select([np.isnan(self.values_at(cells)), given], ["unobserved", "observed"], "absent")
 
     def observed_cells(self) -> Cells:

@@ -20,9 +20,8 @@ _MOST_MASKED_CELLS = 4_000_000
 """Past this, listing a share of a sparse array's cells as unobserved costs more than the fit."""
 _LEAST_LINKS = 10
 """Fewer cannot be dealt into folds."""
-_MOST_SCORED_LINKS = 50_000
-_ZEROS_SAMPLED = 200_000
-"""With those links, they fix a log-loss to within 1%."""
+_SAMPLE = (50_000, 200_000)
+"""The most links and zeros that are scored. They fix a log-loss to within 1%."""
 
 
 def is_large_and_sparse(data: RelationalArray) -> bool:
@@ -45,23 +44,23 @@ def settle(data: RelationalArray, by: str | None) -> str:
 def hold_out(data: RelationalArray, fraction: float, seed: int, by: str = "cells") -> Split:
     if by == "cells":
         return folds.holdout(data, fraction, seed)
-    return _split(data, by, folds.choose(_count(data, by), fraction, seed), [seed], _ZEROS_SAMPLED)
+    return _split(data, by, folds.choose(_count(data, by), fraction, seed), [seed], _SAMPLE)
 
 
 def cross_validation(
-    data: RelationalArray, n_folds: int, seed: int, by: str = "cells", zeros: int = _ZEROS_SAMPLED
+    data: RelationalArray, n_folds: int, seed: int, by: str = "cells", sample: tuple[int, int] = _SAMPLE
 ) -> Iterator[Split]:
     if by == "cells":
         return folds.cross_validation(data, n_folds, seed)
     fold = folds.assign(_count(data, by), n_folds, seed)
-    return (_split(data, by, fold == held_out, [seed, held_out], zeros) for held_out in range(n_folds))
+    return (_split(data, by, fold == held_out, [seed, held_out], sample) for held_out in range(n_folds))
 
 
 def _count(data: RelationalArray, by: str) -> int:
     return data.n_nonzero if by == "links" else data.shape[data.axis(by)]
 
 
-def _split(data: RelationalArray, by: str, chosen: Bools, seeds: list[int], zeros: int) -> Split:
+def _split(data: RelationalArray, by: str, chosen: Bools, seeds: list[int], sample: tuple[int, int]) -> Split:
     if by != "links":
         cells = data.observed_cells()
         return folds.hiding(data, cells[chosen[cells[:, data.ends_of(data.axis(by))]].any(axis=1)])
@@ -72,8 +71,8 @@ def _split(data: RelationalArray, by: str, chosen: Bools, seeds: list[int], zero
     train = replace(data, cells=data.cells[kept], values=data.values[kept])
     if data.unlisted == "missing":
         train = replace(data, values=data.values * kept)
-    scored = np.sort(rng.permutation(removed)[:_MOST_SCORED_LINKS])
-    sampled, stands_for = sample_zeros(data, train, zeros, rng)
+    scored = np.sort(rng.permutation(removed)[: sample[0]])
+    sampled, stands_for = sample_zeros(data, train, sample[1], rng)
     cells = np.concatenate([data.cells[scored], sampled])
     values = np.append(data.values[scored], np.zeros(len(sampled)))
     weights = np.append(np.full(len(scored), len(removed) / len(scored)), chosen.mean() * stands_for)

@@ -110,6 +110,10 @@ class Fit(Predictor):
             found[-1][lacking] = self.strengths(cells[lacking])
         return np.concatenate(found).reshape(-1, size)
 
+    def corrections(self, cells: Cells) -> dict[str, tuple[Floats, list[str]]]:
+        """By source: how it would move each cell from the parts' pool, in any one unit, and why."""
+        return {}
+
     def contributions(self) -> pd.DataFrame | None:
         """What each member adds."""
         return None

@@ -88,6 +88,16 @@ class SampledModel(Model):
         known = new_cells.known
         return find_donors(partial(self.law, known, [draw]), new_cells, self.tied_axes(known), rng)
 
+    def draw_nonzeros(self, data: RelationalArray, draw: Draw, rng: Rng) -> Cells | None:
+        """Where a new array would have them, with repeats; or None if that takes a look at every cell."""
+        return None
+
+    def hazards(self, data: RelationalArray, draw: Draw, cells: Cells) -> Floats:
+        """Minus the logarithm of each cell's chance of zero."""
+        return (
+            -self.law(data, [draw], data.canonical(cells)).log_density(np.zeros(len(cells)))[0].clip(-30, 0)
+        )
+
     def tied_axes(self, data: RelationalArray) -> tuple[int, ...]:
         """The axes on which an entity has one and the same set of variables."""
         return data.shared or ()

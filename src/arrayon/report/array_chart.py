@@ -17,14 +17,15 @@ _PIXELS_IN_ALL = 1_500_000
 _MOST_TICKS = 50
 
 
-def slice_views(array: SortedArray) -> list[View]:
-    """The fullest slices first, for as many as the page has room."""
+def slice_views(array: SortedArray) -> dict[Layer, View]:
+    """The fullest slices, for as many as the page has room."""
     area = math.prod(len(edges) - 1 for edges in array.edges)
     layers = array.fullest(min(_MOST_SLICES, _PIXELS_IN_ALL // area))
     pixels = np.array([array.pixels(layer) for layer in layers])
     scale, layout = scale_for(array.data, pixels, array.binned), _layout(array)
     views = (_slice(array, *pair, scale, layout) for pair in zip(layers, pixels, strict=True))
-    return within(_BYTES, views)
+    kept = dict(zip(layers, within(_BYTES, views), strict=False))
+    return {layer: kept[layer] for layer in array.in_order(list(kept))}
 
 
 def surface_view(surface: Surface) -> View:
@@ -44,7 +45,7 @@ def _slice(array: SortedArray, layer: Layer, pixels: Floats, scale: Scale, layou
     text = _value_texts(pixels, scale, array.binned)
     if not array.binned:
         blocks = _block_numbers(array, layer)
-        text += np.array(["", *(f"<br>block {k + 1}" for k in range(blocks.max()))], object)[blocks]
+        text += np.array(["", *(f"<br>block {k}" for k in range(blocks.max()))], object)[blocks]
     # On a log scale only a zero is white, so the least other value stands just above it.
     placed = shades(scale, pixels).round(3)
     heights = np.where(placed < 0, 0, np.maximum(placed, 0.001))
@@ -53,13 +54,13 @@ def _slice(array: SortedArray, layer: Layer, pixels: Floats, scale: Scale, layou
     heat["hovertemplate"] = f"{rows}: %{{y}}<br>{columns}: %{{x}}<br>%{{text}}<extra></extra>"
     outlines = array.outlines(layer, pixels)
     traces = [heat | colouring(scale), _lines(outlines, array.steps, scale.outline)]
-    return view(array.name(layer), _caption(array, pixels, outlines), traces, **layout)
+    return view(array.name(layer, with_axes=False), _caption(array, pixels, outlines), traces, **layout)
 
 
 def _value_texts(pixels: Floats, scale: Scale, binned: bool) -> np.ndarray:
     def describe(value: float) -> str:
         if np.isnan(value):
-            return "unobserved"
+            return "no value"
         if scale.names:
             return f"{'commonest' if binned else 'value'}: <b>{literal(scale.names[int(value)])}</b>"
         return f"{scale.title}: <b>{number(value, 4)}</b>"
@@ -92,7 +93,7 @@ def _lines(outlines: Outlines, steps: tuple[int, ...], colour: str) -> Spec:
 def _caption(array: SortedArray, pixels: Floats, outlines: Outlines) -> str:
     notes = {
         "A pixel stands for {:,} rows by {:,} columns.".format(*array.steps): array.binned,
-        "Beige is unobserved.": np.isnan(pixels).any(),
+        "Beige cells have no value in the data.": np.isnan(pixels).any(),
         "The data is undirected, so the picture mirrors itself.": array.data.undirected,
         "Lines mark the blocks.": 0 < outlines.drawn == outlines.blocks,
         f"Of {outlines.blocks:,} blocks, lines mark the {outlines.drawn:,} that stand out.": (

@@ -40,9 +40,11 @@ class View(NamedTuple):
 
 def view(name: str, caption: str, traces: list[Spec], **layout: Any) -> View:
     figure = to_json_plotly({"data": traces, "layout": {"template": _TEMPLATE, **layout}})
-    return View(
-        shorten(name, 90), caption, base64.b64encode(gzip.compress(figure.encode(), 6, mtime=0)).decode()
-    )
+    return View(shorten(name, 90), caption, pack(figure))
+
+
+def pack(text: str) -> str:
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
 def within(budget: int, views: Iterable[View]) -> list[View]:

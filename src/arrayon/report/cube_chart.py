@@ -68,10 +68,8 @@ def _colour_by(data: RelationalArray, figures: pd.DataFrame) -> tuple[Floats, Sc
 def _describe(data: RelationalArray, summary: Summary, figures: pd.DataFrame, block: int) -> str:
     members = zip(data.axes, summary.table.iloc[block, : data.ndim], strict=True)
     lines = [f"{literal(axis)}: {literal(some_of(labels, 3), 90)}" for axis, labels in members]
-    what = f"chance of {literal(figures['likeliest'].iloc[block])}" if data.categories else "mean"
-    return "<br>".join(
-        [f"<b>block {block + 1}</b>", *lines, f"{what}: {number(figures['mean'].iloc[block])}"]
-    )
+    what = f"share of {literal(figures['likeliest'].iloc[block])}" if data.categories else "mean"
+    return "<br>".join([f"<b>block {block}</b>", *lines, f"{what}: {number(figures['mean'].iloc[block])}"])
 
 
 def _solid(corners: Floats, colour: str, text: str) -> Spec:

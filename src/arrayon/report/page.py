@@ -1,43 +1,45 @@
 """The report: one HTML file that holds its own data, styles and scripts."""
 
+import json
 from collections.abc import Mapping
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from arrayon import outputs
-from arrayon.answers.clusters import clusters
+from arrayon.answers import nearby
+from arrayon.answers.checks import check
 from arrayon.answers.diagnostics import diagnostics
+from arrayon.answers.overview import Overview
 from arrayon.answers.suggestions import suggest
-from arrayon.answers.summary import summarise
 from arrayon.answers.surprises import surprises
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models.catalogue import name_of
-from arrayon.models.contract import Structure
 from arrayon.models.fit import Fit
 from arrayon.report import wording
 from arrayon.report.array_chart import slice_views, surface_view
 from arrayon.report.calibration_chart import calibration_views
-from arrayon.report.charts import within
+from arrayon.report.charts import pack, within
 from arrayon.report.cube_chart import cube_views
+from arrayon.report.directory import directory
 from arrayon.report.point_charts import embedding_view, trace_views
 from arrayon.report.slices import SortedArray
 from arrayon.report.style import shorten
 from arrayon.report.tables import block_table, group_table, table_of
 
-_LISTED = 12
-_MOST_GROUPED_AXES = 4
+_LISTED = 15
 _POSITION_BYTES, _TRACE_BYTES = 700_000, 400_000
-"""With Plotly's 4.7 MB, the slices' budget and the tables, these keep the file under 10 MB."""
+"""With Plotly's 4.7 MB, the slices' budget and the tables, these keep the file under 10 MB, labels aside."""
 
 
 def write_report(
     path: str | PathLike[str],
-    fit: Fit,
+    overview: Overview,
     settings: Mapping[str, Any],
     holdout: HeldOut | None = None,
     *,
@@ -50,18 +52,33 @@ def write_report(
         title: The page's heading, such as the data's file name. By default it names the axes.
     """
     outputs.check_output(Path(path), outputs.REPORT)
-    data = fit.data
+    fit, summary = overview.fit, overview.summary()
+    data, array = fit.data, SortedArray(fit.data, summary.structure)
+    slices = slice_views(array)
     content = {
         "title": shorten(title or " \N{MULTIPLICATION SIGN} ".join(data.axes), 120),
-        "model": shorten(name_of(fit.model), 120),
+        "model": (shorten(name_of(fit.model), 120), wording.describe_model(fit.model)),
         "settings": wording.settings_line(settings),
         "data": data,
         "facts": wording.data_facts(data),
         "held": holdout and _held_out(holdout),
-        "blocks": _blocks(fit),
-        "entities": _entities(fit),
+        "blocks": {
+            "slices": list(slices.values()),
+            "menu": shorten(", ".join(data.axes[axis] for axis in array.others), 60),
+            "layers": data.volume // (array.shape[0] * array.shape[1]),
+            "cube": cube_views(data, summary) if data.ndim == 3 else [],
+            "table": block_table(summary.table, data),
+        },
+        "entities": _entities(overview),
         "lists": _lists(fit),
+        "check": table_of(check(fit).reset_index()),
         "sampling": _sampling(fit),
+        "directory": pack(
+            json.dumps(
+                directory(overview, array, list(slices)), default=np.ndarray.tolist, separators=(",", ":")
+            )
+        ),
+        "searched": {"all": data.volume <= nearby.MOST_TRIED, "few": max(data.shape) <= nearby.MOST_ENTITIES},
     }
     outputs.write(Path(path), outputs.REPORT, _render(content).encode())
 
@@ -71,6 +88,7 @@ def _render(content: dict[str, Any]) -> str:
         loader=PackageLoader("arrayon.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     templates.filters.update(shorten=shorten, counted=wording.counted, some_of=wording.some_of)
+    templates.filters["packed"] = lambda rows: pack(json.dumps(rows, default=float))
     return templates.get_template("page.html").render(
         content, plotly=get_plotlyjs(), version=version("arrayon")
     )
@@ -82,27 +100,17 @@ def _held_out(held: HeldOut) -> dict[str, Any]:
         "cells": len(held.values),
         "sampled": held.weights is not None,
         "scores": wording.score_rows(held),
+        "exact": [[name, value, held.base.get(name, "")] for name, value in held.scores.items()],
         "views": calibration_views(held),
     }
 
 
-def _blocks(fit: Fit) -> dict[str, Any]:
-    data, summary = fit.data, summarise(fit)
-    array = SortedArray(data, Structure(summary.orders, summary.boxes))
-    return {
-        "slices": slice_views(array),
-        "layers": data.volume // (array.shape[0] * array.shape[1]),
-        "cube": cube_views(data, summary) if data.ndim == 3 else [],
-        "table": block_table(summary.table, data),
-    }
-
-
-def _entities(fit: Fit) -> dict[str, Any]:
+def _entities(overview: Overview) -> dict[str, Any]:
     """Groups and positions, once for each set of entities."""
+    fit = overview.fit
     data, structure = fit.data, fit.structure
-    repeated = max(data.shared or [-1])
-    axes = [axis for axis in range(data.ndim) if axis != repeated and data.shape[axis] > 2]
-    found = {axis: clusters(fit, axis) for axis in axes[:_MOST_GROUPED_AXES]}
+    places = {axes[0]: place for place, axes in enumerate(data.axes_by_set) if data.shape[axes[0]] > 2}
+    found = {axis: overview.clusters[axis] for axis in places}
     embeddings = structure.embeddings or [None] * data.ndim
     views = [
         embedding_view(data.axes[axis], embedding, table)
@@ -112,7 +120,7 @@ def _entities(fit: Fit) -> dict[str, Any]:
     if structure.surface is not None:
         views.append(surface_view(structure.surface))
     groups = [
-        (data.axes[axis], table["cluster"].nunique(), group_table(table)) for axis, table in found.items()
+        (data.axes[axis], places[axis], group_table(table, places[axis])) for axis, table in found.items()
     ]
     return {"groups": groups, "views": within(_POSITION_BYTES, views)}
 
@@ -122,6 +130,7 @@ def _lists(fit: Fit) -> dict[str, Any]:
     return {
         "suggestions": table_of(suggested, fit.data.ndim),
         "approximate": suggested.attrs.get("approximate", False),
+        "reason": suggested.attrs.get("reason"),
         "surprises": table_of(surprises(fit, _LISTED), fit.data.ndim),
     }
 
@@ -136,6 +145,7 @@ def _sampling(fit: Fit) -> dict[str, Any]:
         "chains": sum(len({draw["chain"] for draw in part.draws}) for part in parts),
         "verdict": checks.attrs["verdict"],
         "stable": checks.attrs["stable"],
+        "members": {name_of(own.model): wording.describe_model(own.model) for own in parts if own is not fit},
         "checks": table_of(checks),
         "contributions": None if (added := fit.contributions()) is None else table_of(added),
         "views": within(_TRACE_BYTES, views),

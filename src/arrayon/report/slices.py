@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
+from arrayon.answers.tables import natural_ranks
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
@@ -57,9 +58,19 @@ class SortedArray:
     def labels(self, axis: int) -> list[str]:
         return self.data.labels[axis][self.orders[axis]].tolist()
 
-    def name(self, layer: Layer) -> str:
+    def name(self, layer: Layer, with_axes: bool = True) -> str:
         named = zip(self.others, layer, strict=True)
-        return ", ".join(f"{self.data.axes[axis]}: {self.data.labels[axis][at]}" for axis, at in named)
+        return ", ".join(
+            f"{self.data.axes[axis]}: " * with_axes + self.data.labels[axis][at] for axis, at in named
+        )
+
+    def in_order(self, layers: list[Layer]) -> list[Layer]:
+        """Numbered labels and periods in their own order, and otherwise as given."""
+        ranks = [natural_ranks(self.data.labels[axis]) for axis in self.others]
+        return sorted(
+            layers,
+            key=lambda layer: [own[at] for own, at in zip(ranks, layer, strict=True) if own is not None],
+        )
 
     def find(self, layers: Any) -> list[Layer]:
         """The layers that a user names: a label each, or with more than three axes a tuple of labels."""
@@ -75,7 +86,7 @@ class SortedArray:
         layers, weights = self._weighed_layers
         rich = np.flatnonzero(weights >= np.sort(weights)[-min(2 * count, len(weights))])
         runs = np.array_split(rich, min(count, len(rich)))
-        return [tuple(layers[run[weights[run].argmax()]].tolist()) for run in runs]
+        return self.in_order([tuple(layers[run[weights[run].argmax()]].tolist()) for run in runs])
 
     def fullest(self, count: int) -> list[Layer]:
         layers, weights = self._weighed_layers

@@ -26,7 +26,11 @@ _FRAME = "#9aa5b1"
 
 
 def plot_sorted(
-    data: RelationalArray, structure: Structure, title: str, layers: Sequence[Any] | None = None
+    data: RelationalArray,
+    structure: Structure,
+    title: str,
+    layers: Sequence[Any] | None = None,
+    outlined: str = "blocks",
 ) -> Figure:
     """The array in the structure's orders. With over two axes, `layers` names the slices to show."""
     view, surface = SortedArray(data, structure), structure.surface
@@ -45,7 +49,7 @@ def plot_sorted(
         _draw_surface(figure, panels[-1], surface)
     if not scale.names:
         _add_colour_bar(figure, panels[: len(chosen)], scale)
-    _add_key(figure, view, scale, pixels, outlines)
+    _add_key(figure, view, scale, pixels, outlines, outlined)
     figure.suptitle(title, fontsize=12, **PLAIN)
     return figure
 
@@ -106,7 +110,7 @@ def _add_colour_bar(figure: Figure, panels: list[Axes], scale: Scale) -> None:
 
 
 def _add_key(
-    figure: Figure, view: SortedArray, scale: Scale, pixels: Floats, outlines: list[Outlines]
+    figure: Figure, view: SortedArray, scale: Scale, pixels: Floats, outlines: list[Outlines], outlined: str
 ) -> None:
     entries: list[tuple[Any, str]] = [
         (Patch(facecolor=scale.colours(index), edgecolor=_FRAME), shorten(scale.names[index], 24))
@@ -116,7 +120,7 @@ def _add_key(
         entries.append((Patch(facecolor=UNOBSERVED, edgecolor=_FRAME), "unobserved"))
     if any(lines.drawn for lines in outlines):
         every = all(lines.drawn == lines.blocks for lines in outlines)
-        entries.append((Line2D([], [], color=scale.outline), "blocks" if every else "blocks that stand out"))
+        entries.append((Line2D([], [], color=scale.outline), outlined if every else "blocks that stand out"))
     if view.binned:
         entries.append((Patch(visible=False), "a pixel is {:,} x {:,} cells".format(*view.steps)))
     if entries:

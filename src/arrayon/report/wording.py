@@ -8,6 +8,7 @@ import numpy as np
 
 from arrayon.data.relational import RelationalArray
 from arrayon.evaluation.scores import HeldOut
+from arrayon.models.contract import Model
 from arrayon.report.style import number, shorten
 
 _KINDS = {
@@ -19,7 +20,8 @@ _KINDS = {
 _SCORES = {
     "log_loss": (
         "Log-loss",
-        "How surprised the model was by the true values, in nats a cell. Lower is better.",
+        "How surprised the model was by the true values, on average. Giving the truth a chance of one half "
+        "scores 0.69. Lower is better.",
     ),
     "perplexity": ("Perplexity", "The same, as a number of equally likely choices. Lower is better."),
     "auc": ("AUC", "How often a 1 was ranked above a 0. Guessing gives 0.5, and 1 is perfect."),
@@ -42,6 +44,19 @@ _SCORES = {
     ),
 }
 _CLEAR_GAIN = 0.02
+SHOWN_LETTERS = 40
+_MODELS = {
+    "Stack": "a combination of the models that predicted best",
+    "CubicPartition": "the cubic partitioning process, which cuts the sorted array into blocks",
+    "Mondrian": "the Mondrian process, which cuts the sorted array into blocks",
+    "InfiniteRelational": "the infinite relational model, which puts labels in groups",
+    "LatentClass": "a model that puts labels in a fixed number of groups",
+    "PoissonFactorization": "a model of overlapping communities",
+    "RandomFunction": "the random function model, a smooth surface over the labels' positions",
+    "Factorization": "probabilistic matrix factorisation, which gives each label a few hidden traits",
+    "LatentDistance": "a model in which labels that lie close together have larger cells",
+}
+_ANY_MODEL = "a model that gives each label hidden traits"
 
 
 class Score(NamedTuple):
@@ -57,14 +72,14 @@ def counted(count: int, noun: str) -> str:
 
 def some_of(labels: Sequence[str], most: int) -> str:
     """The first few labels, and how many more there are."""
-    shown = ", ".join(shorten(label, 40) for label in labels[:most])
+    shown = ", ".join(shorten(label, SHOWN_LETTERS) for label in labels[:most])
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
 
 
 def data_facts(data: RelationalArray) -> dict[str, str]:
     """How the data was read, by topic."""
     categories = f"{len(data.categories)} categories: {some_of(data.categories, 12)}."
-    facts = {"Values": categories if data.categories else _KINDS[data.kind], "Observed": _observed(data)}
+    facts = {"Values": categories if data.categories else _KINDS[data.kind], "Given": _observed(data)}
     if data.shared is not None:
         first, second = (shorten(data.axes[axis], 40) for axis in data.shared)
         direction = (
@@ -88,15 +103,18 @@ def score_rows(held: HeldOut) -> list[Score]:
     ]
 
 
+def describe_model(model: Model) -> str:
+    return _MODELS.get(type(model).__name__, _ANY_MODEL)
+
+
 def headline(held: HeldOut) -> str:
     """What the scores come to, in one sentence."""
-    key, what = ("rmse", "error") if "rmse" in held.scores else ("log_loss", "log-loss")
+    key, what = ("rmse", "typical error") if "rmse" in held.scores else ("log_loss", "surprise at the truth")
     model, base = held.scores[key], held.base[key]
-    figures = f"{what} is {number(model)} against {number(base)}"
-    if model < (1 - _CLEAR_GAIN) * base:
-        return f"On cells that it had not seen, the model beats the base rate: its {figures}."
+    verdict = "beats" if model < base - _CLEAR_GAIN * abs(base) else "is not clearly better than"
     return (
-        f"On cells that it had not seen, the model is not clearly better than the base rate: its {figures}."
+        f"On cells that it had not seen, it {verdict} the base rate, which is one guess for every cell: "
+        f"its {what} is {number(model)} against {number(base)}."
     )
 
 

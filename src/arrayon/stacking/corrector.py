@@ -16,6 +16,8 @@ _LEAST_FOR_TREES, _LEAST_FOR_WHOLE_TREES = 1000, 100
 _TREES_SHARE = 0.55
 EVIDENCE_ALONE, SCREEN = -1, -2
 """Roles in which the shift is a whole logit."""
+EXPLAINER = -3
+"""The role of a regression on one source alone, which no prediction uses."""
 
 
 class Corrector(NamedTuple):

@@ -13,7 +13,7 @@ from arrayon.families import laws
 from arrayon.models.catalogue import name_of
 from arrayon.models.contract import Draw, Structure
 from arrayon.models.fit import Fit, SampledFit, batches
-from arrayon.stacking.corrector import EVIDENCE_ALONE, SCREEN
+from arrayon.stacking.corrector import EVIDENCE_ALONE, EXPLAINER, SCREEN
 from arrayon.stacking.evidence.sources import Evidence, sources_of
 from arrayon.stacking.learned import Learned
 from arrayon.stacking.screen import Screen
@@ -142,6 +142,18 @@ class StackFit(Fit):
         for corrector in self.learned.shifters:
             shifts[corrector.role] += corrector.shift(features)
         return shifts
+
+    def corrections(self, cells: Cells) -> dict[str, tuple[Floats, list[str]]]:
+        if not self.learned.shifters:
+            return {}
+        evidence, cells, shifts = self._evidence, self.data.canonical(cells), dict[str, Floats]()
+        features = self.features(cells, self._means(cells), evidence)
+        for own in self.learned.correctors:
+            if own.role == EXPLAINER:
+                title = evidence.titles.get(own.features[0]) or self.members[-1].model.name
+                shifts[title] = shifts.get(title, 0) + own.shift(features)
+        shifts = shifts or {"local evidence": np.ones(len(cells))}
+        return {title: (shift, evidence.reasons(title, cells)) for title, shift in shifts.items()}
 
     def contributions(self) -> pd.DataFrame:
         learned, count = self.learned, len(self.learned.shares)

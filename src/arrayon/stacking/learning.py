@@ -10,11 +10,11 @@ from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
 from arrayon.models.contract import Model
 from arrayon.models.fit import SampledFit
-from arrayon.stacking.corrector import EVIDENCE_ALONE, SCREEN, Corrector
+from arrayon.stacking.corrector import EVIDENCE_ALONE, EXPLAINER, SCREEN, Corrector
 from arrayon.stacking.evidence.sources import Evidence, suited_sources
 from arrayon.stacking.fit import StackFit
 from arrayon.stacking.learned import Learned
-from arrayon.stacking.regression import Problem, newton, regress
+from arrayon.stacking.regression import Problem, newton
 from arrayon.stacking.screen import Screen
 from arrayon.stacking.trials import Trials, busyness, thinned
 
@@ -64,7 +64,10 @@ def learn(
         return lesson.for_values(trees)
     # The members' own rate rises once they see all the links, but that of the evidence must be told to.
     learned, rise = lesson.for_links(trees), np.log(_density(data) / _density(trials.splits[0].train))
-    raised = (own._replace(constant=own.constant + rise * (own.role < 0)) for own in learned.correctors)
+    raised = (
+        own._replace(constant=own.constant + rise * (own.role in (EVIDENCE_ALONE, SCREEN)))
+        for own in learned.correctors
+    )
     return learned._replace(correctors=tuple(raised))
 
 
@@ -163,22 +166,25 @@ class _Lesson:
     def _with(self, correctors: list[Corrector], change: float, problems: list[Problem]) -> Learned:
         losses, earlier = self.learned.losses, [own for own in self.learned.correctors if own.role < 0]
         titles = list(dict.fromkeys(self.titles.values()))
-        gains = [sum(self._gain(title, problem) for problem in problems) for title in titles]
+        alone = [[self._alone(title, problem) for problem in problems] for title in titles]
+        gains = [sum(gain for _, gain in own) for own in alone]
         return self.learned._replace(
-            correctors=(*correctors, *earlier),
+            correctors=(*correctors, *earlier, *(explainer for own in alone for explainer, _ in own)),
             losses=np.append(losses, losses[-1] + change),
             titles=np.array(titles, str),
             gains=np.append(self.learned.gains, gains),
         )
 
-    def _gain(self, title: str, problem: Problem) -> float:
-        """Of a regression on one source's features. Sources overlap, so their gains do not add up."""
+    def _alone(self, title: str, problem: Problem) -> tuple[Corrector, float]:
+        """A regression on one source's features, and its gain. Sources overlap, so those do not add up."""
         rows = np.arange(0, len(self.values), 1 + len(self.values) // _MOST_COMPARED)
-        own = np.array(
-            [self.features[name][rows] for name in self.features if self.titles.get(name) == title]
+        own = {
+            name: feature[rows] for name, feature in self.features.items() if self.titles.get(name) == title
+        }
+        corrector, shifts = Corrector.learn(own, some := problem.at(rows), checked=False)
+        return corrector._replace(role=EXPLAINER), (some.loss() - some.loss(shifts)) / float(
+            self.weights[rows].sum()
         )
-        some = problem.at(rows)
-        return (some.loss() - some.loss(regress(own, some, False)[1])) / float(self.weights[rows].sum())
 
     def _losses(self, shifts: Floats) -> Floats:
         """For each `(channels, cells)` array."""

@@ -17,8 +17,9 @@ from arrayon.stacking.shares import shares_by_crps, shares_by_density
 TENTHS = 10
 _LEAST_MINORITY = 20
 """Cells of the rarer sort: the fewest worth learning from."""
-_ZEROS_A_LINK, _LEAST_ZEROS, _MOST_ZEROS = 12, 6000, 150_000
+_ZEROS_A_LINK, _LEAST_ZEROS, _MOST_ZEROS = 12, 6000, 120_000
 """In a tenth. More would add little to what its links can teach."""
+_MOST_LINKS = 10_000
 _MOST_VALUES = 15_000
 """Of a tenth's cells that have numbers or categories."""
 _MOST_SAMPLED_CELLS = 3000
@@ -39,7 +40,7 @@ def tenths(data: RelationalArray, seed: int) -> Iterator[Split]:
     zeros = int(np.clip(_ZEROS_A_LINK * data.n_nonzero / TENTHS, _LEAST_ZEROS, _MOST_ZEROS))
     # Not the seed itself, or these would be the folds of a cross-validation that was given the same one.
     rng = np.random.default_rng(own := int(np.random.SeedSequence(seed).generate_state(1)[0]))
-    for split in splits.cross_validation(data, TENTHS, own, by, zeros):
+    for split in splits.cross_validation(data, TENTHS, own, by, (_MOST_LINKS, zeros)):
         if split.weights is not None:
             # The inner fits saw nine tenths of the links, and so expect too few: weigh the zeros to match.
             yield split._replace(weights=split.weights / np.where(split.values == 0, 1 - 1 / TENTHS, 1))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from arrayon.models.blocks.likelihood import BlockLikelihood
 from arrayon.models.contract import Draw
 from arrayon.models.newcomers import Blends
 from arrayon.models.sampled import SampledModel
+from arrayon.models.scatter import scatter
 
 
 class BlockModel(SampledModel):
@@ -29,6 +31,29 @@ class BlockModel(SampledModel):
 
     def grow(self, data: RelationalArray, draw: Draw, blends: Blends) -> Draw:
         return {**draw, **self.copy_entities(data, draw, [blend.donors for blend in blends])}
+
+    def activities(self, data: RelationalArray, draw: Draw) -> list[Floats]:
+        """For each axis, what its entities multiply their blocks' rates by."""
+        return list(map(np.ones, data.shape))
+
+    def draw_nonzeros(self, data: RelationalArray, draw: Draw, rng: Rng) -> Cells:
+        (orders, boxes, *_), weights = self.structure(data, [draw]), self.activities(data, draw)
+        boxes = cast(Ints, boxes).astype(np.intp)
+        boxes = boxes[(boxes[:, 0] < boxes[:, 1]).all(axis=1)]
+        # Each box's rate is read off a corner that lies above the diagonal, if any does.
+        last = [axis == max(data.shared or [-1]) for axis in range(data.ndim)]
+        corners = np.column_stack(
+            [
+                order[own]
+                for order, own in zip(orders, np.where(last, boxes[:, 1] - 1, boxes[:, 0]).T, strict=True)
+            ]
+        )
+        scales = np.prod([own[column] for own, column in zip(weights, corners.T, strict=True)], axis=0)
+        cells = scatter(boxes, self.hazards(data, draw, corners) / scales, orders, weights, rng)
+        if not data.tied:
+            return cells
+        first, second = (np.argsort(orders[axis])[cells[:, axis]] for axis in data.tied)
+        return cells[first <= second]
 
     def expect(self, data: RelationalArray, draws: Sequence[Draw], cells: Cells) -> Floats:
         # Blocks' exact means, which have none of the noise of sampled parameters.

@@ -16,6 +16,7 @@ from arrayon.models.newcomers import Blends
 from arrayon.models.poisson import products
 from arrayon.models.poisson.sampler import FactorSampler, both_ways, offsets, oriented
 from arrayon.models.sampled import SampledModel
+from arrayon.models.scatter import scatter
 
 MAX_DIM = 1000
 MAX_FACTORS = 100_000_000
@@ -64,6 +65,24 @@ class PoissonFactorization(SampledModel):
             both_ways(products.intensities(draw["factors"], draw["rates"], rows), paired) for draw in draws
         ]
         return law_of(data, np.array(intensities), np.array([draw["dispersion"] for draw in draws]))
+
+    def draw_nonzeros(self, data: RelationalArray, draw: Draw, rng: Rng) -> Cells:
+        factors, whole = (
+            np.split(draw["factors"].astype(float), offsets(data)[1:-1]),
+            np.array([[[0] * data.ndim, data.shape]]),
+        )
+        # Clumped counts are nonzero less often than their intensity says, all by one factor.
+        unit = (
+            -law_of(data, np.full((1, 1), 1e-3), np.array([draw["dispersion"]])).log_density(np.zeros(1))[0]
+            / 1e-3
+        )
+        orders = list(map(np.arange, data.shape))
+        return np.concatenate(
+            [
+                scatter(whole, unit * rate, orders, [own[:, k] for own in factors], rng)
+                for k, rate in enumerate(draw["rates"])
+            ]
+        )
 
     def structure(self, data: RelationalArray, draws: Sequence[Draw]) -> Structure:
         """An entity's embedding is the intensity that it has from each component, largest component first."""

@@ -13,7 +13,7 @@ from arrayon.compiled import kernel
 from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.relational import RelationalArray
 from arrayon.data.splits import is_large_and_sparse
-from arrayon.stacking.evidence.source import Features, Pool, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, fact
 
 _DOUBT = 4
 """Added to a rule's support, so that a rule seen once is not sure."""
@@ -28,12 +28,15 @@ class _Lists(NamedTuple):
     first: Ints
     items: Ints
 
+    def at(self, k: int) -> Ints:
+        return self.items[self.first[k] : self.first[k + 1]]
+
 
 class Associations(Source):
     title, marker = "associations", "association"
 
     def __init__(self, data: RelationalArray, pool: Pool) -> None:
-        self.shape, self.ends = data.shape, (ends := data.shared or (0, 1))
+        self.data, self.shape, self.ends = data, data.shape, (ends := data.shared or (0, 1))
         ones = data.links[~data.are_loops(data.links)]  # a loop would be its own evidence
         keys = np.concatenate([self._keys(ones, side) for side in range(2)])
         self.keys, traits = np.unique(keys, return_inverse=True)
@@ -61,6 +64,23 @@ class Associations(Source):
             yield f"association at the {name} end", found[:, _BEST]
             yield f"weak association at the {name} end", np.log(found[:, _BEST] + 3e-3)
             yield f"all associations at the {name} end", np.log(found[:, _SUMMED] + 1e-5)
+
+    def reason(self, cell: Ints) -> str:
+        rules = []
+        for side, entity in enumerate(cell[list(self.ends)]):
+            wanted = find_keys(self.keys, self._keys(cell[None], side))[0]
+            for premise in self.traits.at(entity)[:_MOST_TRAITS]:
+                both = len(np.intersect1d(holders := self.holders.at(premise), self.holders.at(wanted), True))
+                rules += [(both / (len(holders) + _DOUBT), both, len(holders), premise, entity)] * bool(
+                    both and premise != wanted
+                )
+        if not rules:
+            return ""
+        _, both, support, premise, entity = max(rules)
+        (rest, side), sizes = divmod(self.keys[premise], 2), self.shape
+        axis = self.ends[side]
+        other = np.insert(np.unravel_index(rest, sizes[:axis] + sizes[axis + 1 :]), axis, entity)
+        return f"{fact(self.data, other)}: {both:,} of the {support:,} with such a link have this one too"
 
     def _keys(self, cells: Cells, side: int) -> Ints:
         return (

@@ -6,7 +6,7 @@ from scipy import sparse
 from arrayon.arrays import Cells, Ints
 from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.relational import RelationalArray
-from arrayon.stacking.evidence.source import Features, Pool, Query, Source, has_pattern
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, fact, has_pattern, typed_cell
 
 _MOST_LAYERS = 2000
 """A table of every two layers then takes 64 MB."""
@@ -53,6 +53,19 @@ class LayerRules(Source):
             np.maximum.at(best, row[used], confidence[used])
             yield f"rule on the {name}", best
             yield f"weak rule on the {name}", np.log1p(100 * best)
+
+    def reason(self, cell: Ints) -> str:
+        layer, premises = (
+            self._layer(cell[None])[0],
+            self.holds[find_keys(self.keys, self._pair(cell[None]))].indices,
+        )
+        if not len(premises := premises[premises != layer]):
+            return ""
+        best = premises[np.argmax(self.together[premises, layer] / (self.support[premises] + 2))]
+        first, second = cell[list(self.data.shared or ())]
+        premise = fact(self.data, typed_cell(self.data, first, best, second))
+        both, support = self.together[best, layer], self.support[best]
+        return f"{premise}: {both:,.0f} of {support:,.0f} such pairs have this link" * bool(both)
 
     def _pair(self, cells: Cells) -> Ints:
         return keys_of(self.data.shape, cells, list(self.data.shared or ()))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from arrayon.arrays import Ints
 from arrayon.data.relational import RelationalArray
-from arrayon.stacking.evidence.source import Features, Pool, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, fact
 
 
 class Mirror(Source):
@@ -22,8 +23,14 @@ class Mirror(Source):
         yield "mirror is one", (values == 1) * 1.0
         yield "mirror is zero", (values == 0) * 1.0
 
+    def reason(self, cell: Ints) -> str:
+        value = self.data.values_at(mirrored := self.data.mirrored(cell[None]))
+        if np.isnan(value[0]) or self.data.are_loops(mirrored)[0]:
+            return ""
+        return f"{fact(self.data, mirrored[0])} is {self.data.family.shown(value)[0]}"
 
-class MirrorResiduals(Source):
+
+class MirrorResiduals(Mirror):
     """How far the mirrored cell is from what the members expect of it."""
 
     title, marker, needs_pool = Mirror.title, "mirrored residual", True

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from arrayon.arrays import Ints
 from arrayon.data import network
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
@@ -12,7 +13,7 @@ class Paths(Source):
     title, marker = "short paths", "degree sum"
 
     def __init__(self, data: RelationalArray, pool: Pool) -> None:
-        self.network = Network(data)
+        self.data, self.network = data, Network(data)
 
     @staticmethod
     def suits(data: RelationalArray) -> bool:
@@ -32,3 +33,16 @@ class Paths(Source):
         yield "any shared neighbour", (paths[:, network.SHARED_NEIGHBOURS] > 0) * 1.0
         yield "resource allocation", np.log1p(10 * paths[:, network.RESOURCES])
         yield "paths of three", np.log1p(10 * paths[:, network.THREE_STEPS])
+
+    def reason(self, cell: Ints) -> str:
+        return path_between(self.data, self.network, cell)
+
+
+def path_between(data: RelationalArray, graph: Network, cell: Ints) -> str:
+    first, second = (int(own[0]) for own in graph.ends(cell[None]))
+    names = (
+        data.labels[graph.axes[node >= graph.shift]][node - graph.shift * (node >= graph.shift)]
+        for node in graph.shortest_path(first, second)
+    )
+    path = " - ".join(names)
+    return path and f"the path {path}"

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.data.keys import find_keys, keys_of
 from arrayon.data.relational import RelationalArray
-from arrayon.stacking.evidence.source import Features, Pool, Query, Source
+from arrayon.stacking.evidence.source import Features, Pool, Query, Source, fact, with_entity
 
 _PENALTIES = {"mild": 0.3, "strong": 3.0}
 """As multiples of an entity's mean sum of squares."""
@@ -71,6 +71,16 @@ class Ridge(Source):
                     f"weak {self.marker} {name}",
                     np.arcsinh(100 * predicted) * (self.data.unlisted == "zero"),
                 )
+
+    def reason(self, cell: Ints) -> str:
+        if not (found := [own for unfolding in self.unfoldings for own in unfolding.neighbours(cell)]):
+            return ""
+        _, axis, entity = max(found)
+        other, labels = with_entity(cell, axis, entity), self.data.labels[axis]
+        if np.isnan(value := self.data.values_at(other[None]))[0]:
+            return ""
+        shown = self.data.family.shown(value)[0]
+        return f"{labels[entity]} is like {labels[cell[axis]]}, and {fact(self.data, other)} is {shown}"
 
 
 class LayerRidge(Ridge):
@@ -130,6 +140,17 @@ class _Unfolding:
                 predicted = np.zeros(len(cells), np.float32)
                 predicted[asked] = self._left_out(rows[asked], columns[asked], self._inverse(strength))
                 yield f"{end}, {strength}", predicted
+
+    def neighbours(self, cell: Ints) -> Iterator[tuple[float, int, int]]:
+        """For each end: the largest term of its regression that is from a like entity, the axis, and who."""
+        entities, inverse = np.flatnonzero(self.columns >= 0), self._inverse("strong")
+        for end in self.ends:
+            keys, (column,) = self._place(cell[None], end)
+            if column >= 0:
+                context = sparse.csr_array(self.matrix[find_keys(self.keys, keys)]).toarray()[0]
+                terms = (np.abs(context) * -inverse[column] / inverse[column, column])[: len(entities)]
+                if terms.max() > 0:
+                    yield float(terms.max()), end, int(entities[terms.argmax()])
 
     def _left_out(self, rows: Ints, columns: Ints, inverse: Floats) -> Floats:
         """For rows in rising order."""

@@ -12,7 +12,16 @@ from arrayon.compiled import kernel
 from arrayon.data.keys import keys_of
 from arrayon.data.relational import RelationalArray
 from arrayon.stacking.evidence.layers import count_layers
-from arrayon.stacking.evidence.source import Features, Pool, Query, Source, has_pattern, log_above
+from arrayon.stacking.evidence.source import (
+    Features,
+    Pool,
+    Query,
+    Source,
+    fact,
+    has_pattern,
+    log_above,
+    typed_cell,
+)
 
 _MOST_RULES = 30_000_000
 """A table of them all takes 120 MB."""
@@ -82,6 +91,39 @@ class Rules(Source):
         yield f"weak {self.marker}", log_above(found[:, _BEST], 1e-3)
         yield f"every {self.marker}", log_above(found[:, _SUM], 1e-3)
         yield f"mean {self.marker}", log_above(found[:, _ROOTS] / (found[:, _COUNT] + 1), 1e-2)
+
+    def reason(self, cell: Ints) -> str:
+        (start, stop), graph = cell[self.ends], self.graph
+        trails: list[tuple[list[int], list[int]]] = [([start], [])]
+        for step in range(self.steps):
+            trails = [
+                ([*nodes, graph.others[at]], [*kinds, graph.types[at]])
+                for nodes, kinds in trails
+                for at in self._steps(nodes[-1], stop, last=step == self.steps - 1)
+                if graph.others[at] not in nodes
+            ]
+        if not trails:
+            return ""
+        rules = np.ravel_multi_index(
+            np.transpose([kinds for _, kinds in trails]), (self.n_types,) * self.steps
+        )
+        hits = self.hits[rules, self._types(cell[None], np.zeros(1, bool))[0]]
+        best = int(np.argmax(hits / self.support[rules]))
+        (nodes, kinds), times = trails[best], self.support[rules[best]] - _DOUBT
+        steps = (
+            fact(self.data, typed_cell(self.data, *step))
+            for step in zip(nodes, kinds, nodes[1:], strict=False)
+        )
+        return f"{' and '.join(steps)}: {hits[best]:,.0f} of {times:,.0f} such paths have this link" * bool(
+            hits[best]
+        )
+
+    def _steps(self, node: int, stop: int, last: bool) -> Ints:
+        """The links from a node that may lie on a path to `stop`."""
+        links = np.arange(*self.graph.first[node : node + 2])
+        others = self.graph.others[links]
+        quiet = (self.degrees[others] <= _MOST_ONWARD) | (self.steps == 2)
+        return links[others == stop if last else (others != stop) & quiet]
 
     def _types(self, cells: Ints, turned: np.ndarray) -> Ints:
         others = [axis for axis in range(self.data.ndim) if axis not in self.ends]

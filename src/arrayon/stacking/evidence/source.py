@@ -1,12 +1,13 @@
 """What each source of evidence is given, and what it gives."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from arrayon.arrays import Bools, Cells, Floats
+from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
 
 type Features = Iterator[tuple[str, Floats]]
@@ -48,6 +49,28 @@ class Source(ABC):
 
     @abstractmethod
     def features(self, query: Query) -> Features: ...
+
+    def reason(self, cell: Ints) -> str:
+        """The path, rule or neighbour that says most about a canonical cell, in the user's labels."""
+        return ""
+
+
+def fact(data: RelationalArray, cell: Ints) -> str:
+    return f"({', '.join(labels[at] for labels, at in zip(data.labels, cell, strict=True))})"
+
+
+def with_entity(cell: Ints, axis: int, entity: int) -> Ints:
+    return np.where(np.arange(len(cell)) == axis, entity, cell)
+
+
+def typed_cell(data: RelationalArray, first: int, kind: int, second: int) -> Ints:
+    """Of a step between two entities. Its kind is a layer, plus the number of those if it goes back."""
+    ends = list(data.shared or ())
+    others = [axis for axis in range(data.ndim) if axis not in ends]
+    sizes, cell = [data.shape[axis] for axis in others], np.zeros(data.ndim, int)
+    backwards, layer = divmod(int(kind), math.prod(sizes))
+    cell[ends], cell[others] = [first, second][:: 1 - 2 * backwards], np.unravel_index(layer, sizes)
+    return cell
 
 
 def has_pattern(data: RelationalArray) -> bool:

@@ -54,6 +54,10 @@ class Evidence:
             return np.ones(len(cells))
         return np.minimum(self.coverage.at(cells).min(axis=1) / _TRUSTED_COVERAGE, 1)
 
+    def reasons(self, title: str, cells: Cells) -> list[str]:
+        own = [source for source in self.sources if source.title == title]
+        return [next(filter(None, (source.reason(cell) for source in own)), "") for cell in cells]
+
     def features(self, cells: Cells, pooled: Floats | None = None) -> dict[str, Floats]:
         values = self.data.values_at(cells)
         linked = ~np.isnan(values) & (values != self.data.no_link)

@@ -14,6 +14,7 @@ from arrayon.compiled import kernel
 from arrayon.data.keys import find_keys
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
+from arrayon.stacking.evidence.paths import path_between
 from arrayon.stacking.evidence.source import Features, Pool, Query, Source, has_pattern, log_above
 
 _FRONTIER = 160
@@ -52,7 +53,7 @@ class Walks(Source):
     """The walks of each feature."""
 
     def __init__(self, data: RelationalArray, pool: Pool) -> None:
-        self.network, self.undirected = Network(data), data.undirected
+        self.data, self.network, self.undirected = data, Network(data), data.undirected
         first, neighbours = self.network.first, self.network.neighbours
         self.degrees = np.diff(first)
         owners = np.repeat(np.arange(len(self.degrees)), self.degrees)
@@ -88,6 +89,9 @@ class Walks(Source):
             yield f"triangles at the {name} end", log_above(triangles, 1e-3)
             for step in (1, 2, self.half):
                 yield f"return to the {name} end in {2 * step}", log_above(own[:, 3 + step], 1e-4)
+
+    def reason(self, cell: Ints) -> str:
+        return path_between(self.data, self.network, cell)
 
     def linked(self, ends: Ints) -> Any:
         return find_keys(self.pairs, ends[0].astype(np.int64) * len(self.degrees) + ends[1]) < len(self.pairs)

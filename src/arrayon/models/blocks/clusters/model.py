@@ -70,6 +70,9 @@ class ClusterModel(BlockModel):
     def locate(self, data: RelationalArray, draw: Draw, cells: Cells) -> Ints:
         return _grid(data, draw).place(cells)[0]
 
+    def activities(self, data: RelationalArray, draw: Draw) -> list[Floats]:
+        return [_grid(data, draw).clusterings[_set_of(data, axis)].weights for axis in range(data.ndim)]
+
     def copy_entities(self, data: RelationalArray, draw: Draw, donors: Sequence[Ints]) -> Draw:
         sets = set_axes(data)
         rows = np.split(np.arange(len(draw["groups"])), np.cumsum([entities.size for entities in sets[:-1]]))
