@@ -6,7 +6,7 @@ import pytest
 from examples import QUICK, every_cell, planted, values
 
 import arrayon
-from arrayon.answers import suggestions, surprises
+from arrayon.answers import suggestions
 
 SHORT = QUICK | {"warmup": 20, "draws": 10}
 
@@ -87,9 +87,7 @@ def test_a_cell_does_not_vouch_for_itself():
     assert posterior.surprises(1)["expected"][0] < 0.7 * posterior.predict([(0, 0)])[0]
 
 
-@pytest.mark.parametrize("refits", [True, False])
-def test_counts_are_ranked_by_their_tails_on_both_sides(refits, monkeypatch):
-    monkeypatch.setattr(surprises, "MOST_REFITTED_CELLS", 10_000 * refits)
+def test_counts_are_ranked_by_their_tails_on_both_sides():
     counts = np.random.default_rng(0).poisson(np.where(teams(16, 2) | np.eye(16, dtype=bool), 3000, 30))
     counts[0, 2], counts[0, 1] = 30, 600
     posterior = arrayon.fit(arrayon.array(counts, same_entities=False), arrayon.LatentClass(2), **SHORT)

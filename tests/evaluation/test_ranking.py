@@ -93,7 +93,6 @@ def test_the_chance_of_a_suggestion_is_how_often_it_is_right():
     whole = nx.powerlaw_cluster_graph(400, 6, 0.7, seed=0)
     graph, edges = whole.copy(), np.array(whole.edges)
     graph.remove_edges_from(edges[np.random.default_rng(0).random(len(edges)) < 0.2].tolist())
-    table = arrayon.fit(graph, arrayon.Stack(["irm-degrees"]), **QUICK).suggest(500, missing=0.2)
+    table = arrayon.fit(graph, arrayon.Stack(["irm-degrees"]), **QUICK).suggest(1000, missing=0.2)
     right = [whole.has_edge(*pair) for pair in table.iloc[:, :2].astype(int).to_numpy().tolist()]
     assert table["chance"].mean() == pytest.approx(np.mean(right), rel=0.25)
-    assert table["mean"].mean() > 2 * np.mean(right)

@@ -1,14 +1,19 @@
 import base64
+import csv
 import gzip
+import io
 import json
 import re
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 import arrayon
+from arrayon.answers.overview import Overview
 from arrayon.data.folds import holdout
 from arrayon.errors import ArrayonError
 from arrayon.evaluation.scores import HeldOut, evaluate
@@ -24,14 +29,14 @@ def quick_fit(data, model="irm"):
 def report(folder, data, model="irm", *, scored=False, **options):
     split = holdout(data, 0.2) if scored else None
     held = split and evaluate(quick_fit(split.train, model), split)
-    write_report(folder / "report.html", quick_fit(data, model), {"seed": 0}, held, **options)
+    write_report(folder / "report.html", Overview(quick_fit(data, model)), {"seed": 0}, held, **options)
     return folder / "report.html"
 
 
 @contextmanager
-def opened(browser, path):
+def opened(browser, path, **device):
     """The drawn page. Afterwards it must have logged no error and asked for nothing but itself."""
-    page, faults = browser.new_page(viewport={"width": 1100, "height": 900}, offline=True), []
+    page, faults = browser.new_page(**{"viewport": {"width": 1100, "height": 900}} | device, offline=True), []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on(
@@ -67,7 +72,7 @@ def hover(page, row, column, shape):
 def test_every_kind_of_data_has_every_section_and_working_menus(browser, planted, tmp_path, kind):
     with opened(browser, report(tmp_path, planted(kind, (14, 14)), scored=True)) as page:
         assert "beats the base rate" in page.inner_text("header")
-        for section in ("scores", "blocks", "groups", "suggestions", "surprises"):
+        for section in ("scores", "blocks", "groups", "suggestions", "surprises", "check"):
             assert page.locator(f"#{section} tbody tr").count() > 0
         for chart in ("calibration", "array", "traces"):
             for index in range(1, page.locator(f"#{chart} option").count()):
@@ -86,7 +91,7 @@ def test_hover_boxes_show_the_chosen_slice_and_the_cube_turns(browser, planted, 
             for row, column in [(0, 0), (5, 2), (3, 6)]:
                 first, second, shown, _ = hover(page, row, column, (6, 7))
                 value = data.values_at([[int(name[-1]) for name in (first, second, layer)]])[0]
-                assert shown == ("unobserved" if np.isnan(value) else f"value: {value:.0f}")
+                assert shown == ("no value" if np.isnan(value) else f"value: {value:.0f}")
         eye = "() => document.querySelector('#cube .plot').layout.scene.camera.eye.x"
         before = page.evaluate(eye)
         canvas = page.locator("#cube canvas").last
@@ -113,7 +118,7 @@ def test_labels_stay_text(browser, planted, awkward, tmp_path):
         assert {name for name in named if "…" not in name} <= set(labels)
         assert any(name.startswith("$") for name in named)
         assert all(label in page.text_content("#groups") for label in labels)
-        assert page.locator("main script, main img, main i").count() == 0
+        assert page.locator("main script, main img:not(.still), main i").count() == 0
         assert page.evaluate("window.ran") is None
 
 
@@ -147,11 +152,11 @@ def test_axes_may_have_the_names_of_the_reports_own_columns(planted, tmp_path):
 
 
 def test_a_failure_leaves_the_old_report(planted, tmp_path):
-    fit, path = quick_fit(planted("binary", (6, 6))), tmp_path / "report.html"
+    fit, path = Overview(quick_fit(planted("binary", (6, 6)))), tmp_path / "report.html"
     write_report(path, fit, {})
     old = path.read_text()
     with pytest.raises(KeyError):
-        write_report(path, fit, {}, HeldOut({}, {}, fit.data.cells, np.ones(1), np.ones(1), None))
+        write_report(path, fit, {}, HeldOut({}, {}, fit.fit.data.cells, np.ones(1), np.ones(1), None))
     with pytest.raises(ArrayonError, match="no folder"):
         write_report(tmp_path / "absent" / "report.html", fit, {})
     assert [file.read_text() for file in tmp_path.iterdir()] == [old]
@@ -168,3 +173,146 @@ def test_calibration_undoes_the_sampling_of_zeros():
 def test_the_headline_admits_a_model_that_is_no_better():
     held = HeldOut({"log_loss": 0.69}, {"log_loss": 0.693}, None, None, None, None)
     assert "not clearly better" in headline(held)
+
+
+@pytest.fixture(scope="module")
+def waves(tmp_path_factory):
+    """A fit and its report: two camps of forty, over twelve waves. One member is named like a formula."""
+    rng, names = (
+        np.random.default_rng(0),
+        [f"member {letter}{other}" for letter in "abcdefgh" for other in "abcdefghij"],
+    )
+    names[3] = "=SUM(A1)"
+    camps = np.arange(80) % 2
+    cells = np.argwhere(rng.random((80, 80, 12)) < np.where(camps[:, None] == camps, 0.3, 0.01)[..., None])
+    table = pd.DataFrame(
+        {"from": np.take(names, cells[:, 0]), "to": np.take(names, cells[:, 1]), "wave": cells[:, 2] + 1}
+    )
+    data = arrayon.array(table.sample(frac=1, random_state=0), axes=list(table), same_entities="from,to")
+    posterior = arrayon.fit(data, "irm", chains=2, warmup=10, draws=5, seed=0)
+    posterior.report(path := tmp_path_factory.mktemp("waves") / "report.html")
+    return posterior, path
+
+
+def look_up(page, text):
+    page.fill("#lookup input", text)
+    page.press("#lookup input", "Enter")
+    page.wait_for_function("text => document.querySelector('#found').dataset.for === text", arg=text)
+
+
+def shapes(page):
+    return page.evaluate("document.querySelector('#array .plot').layout.shapes")
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        page.locator(button).first.click()
+    return download.value.suggested_filename, download.value.path().read_text(encoding="utf-8-sig")
+
+
+def test_a_label_is_looked_up_and_marked(browser, waves):
+    posterior, path = waves
+    groups = posterior.clusters("from")["cluster"]
+    with opened(browser, path) as page:
+        look_up(page, "MEMBER cc ")
+        assert page.inner_text("#found h3") == "from: member cc"
+        text = page.text_content("#found details")
+        assert text.startswith(f"Group {groups['member cc']}, with 39 more")
+        assert {name for name in groups.index if name in text} == set(
+            groups.index[groups == groups["member cc"]]
+        ) - {"member cc"}
+        links = page.locator("#found table").first.locator("tbody tr").all_inner_texts()
+        assert len(links) >= 5
+        for row in links:
+            *cell, mean = row.split("\t")
+            assert "member cc" in cell
+            assert float(mean) == pytest.approx(posterior.predict([cell])[0], rel=0.01)
+        rank = posterior.order("from").get_loc("member cc")
+        assert [shapes(page)[0]["y0"], shapes(page)[1]["x0"]] == [rank - 0.5] * 2
+        look_up(page, "7")
+        assert page.inner_text("#array option:checked") == "7"
+        look_up(page, "nobody")
+        assert "No label" in page.inner_text("#found")
+
+
+def test_the_page_shows_the_blocks_of_the_table_and_keeps_periods_in_order(browser, waves):
+    posterior, path = waves
+    table = posterior.blocks()
+    assert table.loc[0, "wave"] == tuple(map(str, range(1, 13)))
+    panels = [int(own.get_title().split()[-1]) for own in posterior.plot().axes if own.get_title()]
+    assert panels == sorted(panels)
+    with opened(browser, path) as page:
+        assert page.locator("#array option").all_text_contents() == list(map(str, range(1, 13)))
+        page.locator("#array select").press_sequentially("9")
+        assert page.inner_text("#array option:checked") == "9"
+        assert page.locator("button.block").all_text_contents() == list(map(str, table.index))
+        assert page.locator("#groups tbody td").first.text_content() == "0"
+        listed = page.locator("#blocks details").first
+        listed.locator("summary").click()
+        page.wait_for_function("list => list.childNodes.length > 1", arg=listed.element_handle())
+        assert listed.text_content().endswith(", ".join(table.loc[0, "from"]))
+        page.locator("button.block").first.click()
+        page.wait_for_function("() => document.querySelector('#array .plot').layout.shapes?.length")
+        ranks = posterior.order("from").get_indexer(table.loc[0, "from"])
+        assert [shapes(page)[0][end] for end in ("y0", "y1")] == [ranks.min() - 0.5, ranks.max() + 0.5]
+
+
+def test_tables_and_pictures_download_whole(browser, waves):
+    posterior, path = waves
+    with opened(browser, path) as page:
+        name, text = downloaded(page, "#groups .csv")
+        rows = list(csv.DictReader(text.splitlines()))
+        groups = posterior.clusters("from")["cluster"].rename({"=SUM(A1)": "'=SUM(A1)"})
+        assert (name, {row["from"]: int(row["group"]) for row in rows}) == (
+            "groups-of-from.csv",
+            groups.to_dict(),
+        )
+        rows = list(csv.DictReader(downloaded(page, "#blocks .csv")[1].splitlines()))
+        assert len(rows) == posterior.blocks().iloc[:, :3].map(len).sum(axis=None)
+        assert float(rows[0]["mean"]) == posterior.blocks().loc[0, "mean"]
+        assert len(downloaded(page, "#suggestions .csv")[1].splitlines()) == 16
+        name, text = downloaded(page, "#array .svg")
+        assert (name, text[:4]) == ("sorted-array-1.svg", "<svg")
+
+
+def test_a_phone_shows_the_whole_picture_and_scrolls_over_it(browser, waves):
+    with opened(
+        browser, waves[1], viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True
+    ) as page:
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert page.locator("#array .nsewdrag").bounding_box()["width"] > 280
+        for chart in ("#array", "#cube"):
+            page.locator(f"{chart} .plot").evaluate("plot => plot.scrollIntoView({block: 'center'})")
+            before, swipe = page.evaluate("scrollY"), page.context.new_cdp_session(page)
+            for kind, y in [("touchStart", 450), *(("touchMove", y) for y in range(430, 290, -20))]:
+                swipe.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 195, "y": y}]})
+            swipe.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            page.wait_for_function("before => scrollY > before + 50", arg=before)
+        assert_framed(page.locator("#cube .plot canvas").last.screenshot())
+
+
+def assert_framed(png):
+    """Something is drawn, and it does not run into the sides."""
+    inked = imread(io.BytesIO(png))[..., :3].min(axis=2) < 0.9
+    assert inked.mean() > 0.03
+    assert not inked[:, [0, -1]].any()
+
+
+def test_the_blocks_in_three_dimensions_are_printed(browser, waves):
+    with opened(browser, waves[1]) as page:
+        assert not page.is_visible("#cube .still")
+        page.emulate_media(media="print")
+        assert not page.is_visible("#cube .plot")
+        assert_framed(page.locator("#cube .still").screenshot())
+
+
+def test_no_term_is_used_before_it_is_explained(planted, tmp_path):
+    text = report(
+        tmp_path, planted("binary", (14, 14)), arrayon.Stack(["pmf", "irm"]), scored=True
+    ).read_text()
+    text = re.sub(r"<(style|script).*?</\1>|<(?!/?dfn)[^>]*>", "", text, flags=re.DOTALL)
+    for term in ("observed", "absent", "unobserved"):
+        assert re.search(rf"(<dfn>)?\b{term}\b", text)[1], term
+    assert re.search("log-loss(.{12})", text, re.IGNORECASE | re.DOTALL).start() > text.index("what it means")
+    assert "nats" not in text
+    assert "pmfprobabilistic matrix factorisation" in text

@@ -15,7 +15,8 @@ from arrayon.data.relational import RelationalArray
 from arrayon.models.fit import Fit
 
 _BROOD = 100_000
-_GENERATIONS = 5
+_GENERATIONS = 8
+"""Or fewer, once the best tenth stays the same."""
 
 
 def search_cells(
@@ -29,7 +30,9 @@ def search_cells(
 
     best = select(list(_near_listed(data, region, size, rng)))
     for _ in range(_GENERATIONS if len(best) else 0):
-        best = select([best, *_offspring(fit, best, size // 2, rng)])
+        earlier, best = best, select([best, *_offspring(fit, best, size // 2, rng)])
+        if np.array_equal(earlier[: count // 10], best[: count // 10]):
+            break
     return best
 
 
@@ -55,6 +58,7 @@ def _offspring(fit: Fit, best: Cells, size: int, rng: Rng) -> Iterator[Cells]:
         return best[(len(best) * rng.random(size) ** 3).astype(int)]
 
     yield _crossed(parents(), parents(), rng)
+    yield _crossed(best[rng.integers(len(best), size=size)], best, rng)
     moved, axes = parents(), rng.integers(fit.data.ndim, size=size)
     for axis, order in enumerate(fit.structure.orders):
         rows = np.flatnonzero(axes == axis)

@@ -1,6 +1,7 @@
 """A group for each entity, and how sure that is, from which entities the draws put together."""
 
 import math
+from itertools import chain
 from typing import cast
 
 import numpy as np
@@ -38,8 +39,9 @@ def clusters(fit: Fit) -> list[pd.DataFrame]:
     Certainty is the overlap of an entity's cluster with its group in a draw, over their union, on average.
     """
     data, rng = fit.data, np.random.default_rng(0)
-    drawn = {axes[0]: _groupings(fit, axes[0], rng) for axes in data.axes_by_set}
-    central = {axis: _most_central(own) for axis, own in drawn.items()}
+    by_model = {axes[0]: _groupings(fit, axes[0], rng) for axes in data.axes_by_set}
+    central = {axis: _most_central(own[0]) for axis, own in by_model.items()}
+    drawn = {axis: list(chain(*own)) for axis, own in by_model.items()}
     firsts = [data.ends_of(axis)[0] for axis in range(data.ndim)]
     if not _pay(data.for_sampling, [central[axis] for axis in firsts]):
         drawn = {axis: [0 * own] for axis, own in central.items()}
@@ -66,18 +68,24 @@ def _pay(data: RelationalArray, groups: list[Ints]) -> bool:
     return pays or len(pruned(found, listed, 2 * _BLOCK_PRICE).boxes) > 1
 
 
-def _groupings(fit: Fit, axis: int, rng: Rng) -> list[Ints]:
-    """Each entity's group in some draws: the cluster models' own, or else groups of like predictions."""
+def _groupings(fit: Fit, axis: int, rng: Rng) -> list[list[Ints]]:
+    """Each entity's group in some draws of each cluster model, or else groups of like predictions.
+
+    A model with degrees comes first, so that the seed does not decide which sort of group is meant.
+    """
     own = [(share, part) for share, part in fit.parts if isinstance(part.model, ClusterModel)]
     if not own:
-        return _group_profiles(_profiles(fit.parts[0][1], axis, rng), rng)
+        return [_group_profiles(_profiles(fit.parts[0][1], axis, rng), rng)]
+    own.sort(key=lambda pair: not getattr(pair[1].model, "degrees", False))
     count = np.clip(_MOST_MEMBERSHIPS // fit.data.shape[axis], _LEAST_DRAWS, _MOST_DRAWS) / sum(
         share for share, _ in own
     )
     return [
-        cast(ClusterModel, part.model).groups(part.data, draw, axis)
+        [
+            cast(ClusterModel, part.model).groups(part.data, draw, axis)
+            for draw in part.thinned(math.ceil(count * share)).draws
+        ]
         for share, part in own
-        for draw in part.thinned(math.ceil(count * share)).draws
     ]
 
 

@@ -9,6 +9,7 @@ from arrayon.arrays import Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.data.splits import is_large_and_sparse
 from arrayon.errors import ArrayonError
+from arrayon.models.blocks.tally import diagonal
 from arrayon.models.fit import Fit, SampledFit
 
 MAX_REPLICATED_CELLS = 50_000_000
@@ -45,6 +46,12 @@ def pattern_of(part: SampledFit, rng: Rng) -> RelationalArray | None:
     data = part.data
     if not is_large_and_sparse(data) or (cells := part.model.draw_nonzeros(data, part.draws[0], rng)) is None:
         return None
+    cells = cells[~data.are_loops(cells)]
+    if data.shared is not None and data.self_loops:  # which may have rates of their own
+        loops = diagonal(data)
+        cells = np.concatenate(
+            [cells, loops[rng.exponential(size=len(loops)) < part.model.hazards(data, part.draws[0], loops)]]
+        )
     cells = data.distinct(cells)[0]
     return as_links(data, cells[~np.isnan(data.values_at(cells))])
 

@@ -21,7 +21,7 @@ from arrayon.reading.lookup import find_cells
 MOST_TRIED_CELLS = 2_000_000
 MAX_RANKED_CELLS = 5_000_000_000
 _SAMPLED_ZEROS, _WIDEST_FACTOR = 60_000, 15.0
-_SEARCH_DRAWS = 8
+_SEARCH_DRAWS = 16
 _SPARE_FINALISTS = 20_000
 
 
@@ -87,6 +87,8 @@ def _best(fit: Fit, region: Region, known: Cells, k: int, approximate: bool) -> 
     chunks: Iterable[Cells] = (cells[are_open(cells)] for cells in region.chunks())
     if approximate:
         chunks = [search_cells(fit, region, are_open, _scorer(fit.thinned(_SEARCH_DRAWS)), count)]
+    elif region.volume > 10 * count:
+        chunks = [best_cells(data, chunks, _scorer(fit.thinned(_SEARCH_DRAWS)), 2 * count)[0]]
     cells, keys = best_cells(data, chunks, _scorer(fit), count)
     if Network.exists(data) and len(cells):
         paths = Network(data).paths(cells)

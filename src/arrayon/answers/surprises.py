@@ -19,7 +19,8 @@ from arrayon.data.relational import RelationalArray
 from arrayon.models.fit import Fit, SampledFit
 
 _SCREEN_DRAWS = 16
-_SPARE_FINALISTS = 5000
+_SPARE_FINALISTS = 10_000
+"""A few draws of the members choose them, and the whole fit then judges them."""
 
 
 def surprises(fit: Fit, k: int = 20, where: Where = None) -> pd.DataFrame:
@@ -27,7 +28,7 @@ def surprises(fit: Fit, k: int = 20, where: Where = None) -> pd.DataFrame:
 
     For counts and real values the probability is that of a value as far out, on either side.
     """
-    data, quick = fit.data, partial(_oddness, fit.thinned(_SCREEN_DRAWS))
+    data, quick = fit.data, partial(_oddness, fit.thinned(_SCREEN_DRAWS), corrected=False)
     finalists = best_cells(
         data, _stated_cells(data, Region.of(data, where)), quick, 2 * k + _SPARE_FINALISTS
     )[0]
@@ -45,21 +46,22 @@ def _stated_cells(data: RelationalArray, region: Region) -> Iterator[Cells]:
     return iter(np.array_split(listed, 1 + len(listed) // CHUNK_CELLS))
 
 
-def _oddness(fit: Fit, cells: Cells) -> Floats:
+def _oddness(fit: Fit, cells: Cells, corrected: bool = True) -> Floats:
     """Keys for `best_cells`. The density parts the cells whose tails are too thin to tell apart."""
-    _, chance, tail = _verdicts(fit, cells)
+    _, chance, tail = _verdicts(fit, cells, corrected)
     return -np.array([chance, tail])
 
 
-def _verdicts(fit: Fit, cells: Cells) -> tuple[Floats, Floats, Floats]:
+def _verdicts(fit: Fit, cells: Cells, corrected: bool = True) -> tuple[Floats, Floats, Floats]:
     """Each cell's mean, and its value's probability or density and its tail, all without the cell."""
     values = fit.data.values_at(cells)
     parts = [_averages(part, cells, values) for _, part in fit.parts]
-    mean = fit.combine(cells, [part[0] for part in parts])
+    means, shares = [part[0] for part in parts], [share for share, _ in fit.parts]
+    mean = fit.combine(cells, means) if corrected else np.tensordot(shares, means, axes=1)
     if fit.family.finite:
         chance = np.exp(fit.log_predictive(cells, values, mean))
         return mean, chance, chance
-    density, below = np.tensordot([share for share, _ in fit.parts], [part[1:] for part in parts], axes=1)
+    density, below = np.tensordot(shares, [part[1:] for part in parts], axes=1)
     above = 1 - below + density * fit.family.has_mass(values)
     return mean, density, np.clip(2 * np.minimum(below, above), 0, 1)
 

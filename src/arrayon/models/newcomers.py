@@ -79,7 +79,9 @@ def _donors(law: Callable[[Cells], Law], new_cells: NewCells, ends: tuple[int, .
     places = are_new & np.isin(np.arange(data.ndim), ends)
     owners = np.where(places, cells, -1).max(axis=1)
     # A cell with a second newcomer says nothing until that one is placed.
-    rows: Ints = np.flatnonzero((owners >= 0) & (~are_new | (places & (cells == owners[:, None]))).all(axis=1))
+    rows: Ints = np.flatnonzero(
+        (owners >= 0) & (~are_new | (places & (cells == owners[:, None]))).all(axis=1)
+    )
     owners, linked = owners - data.shape[ends[0]], new_cells.values != data.no_link
     candidates, scores = _candidates(new_cells, ends, owners, rows[linked[rows]], rng)
     rows, weights = _some(rows, 2 * owners + linked, _MOST_CELLS, rng)

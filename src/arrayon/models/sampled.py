@@ -10,6 +10,7 @@ import numpy as np
 from arrayon.arrays import Cells, Floats, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.families.laws import Law
+from arrayon.families.wild import Contaminated
 from arrayon.models.budget import Budget, Schedule
 from arrayon.models.contract import MAX_DRAW_BYTES, Draw, Effort, Model, Plan, Run, Structure, Task
 from arrayon.models.fit import SampledFit, batches
@@ -94,9 +95,9 @@ class SampledModel(Model):
 
     def hazards(self, data: RelationalArray, draw: Draw, cells: Cells) -> Floats:
         """Minus the logarithm of each cell's chance of zero."""
-        return (
-            -self.law(data, [draw], data.canonical(cells)).log_density(np.zeros(len(cells)))[0].clip(-30, 0)
-        )
+        law = self.law(data, [draw], data.canonical(cells))
+        usual = law.usual if isinstance(law, Contaminated) else law
+        return -usual.log_density(np.zeros(len(cells)))[0].clip(-30, 0)
 
     def tied_axes(self, data: RelationalArray) -> tuple[int, ...]:
         """The axes on which an entity has one and the same set of variables."""

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from arrayon.answers import nearby
 from arrayon.answers.overview import Overview
-from arrayon.answers.surprises import surprises
 from arrayon.answers.tables import natural_ranks
 from arrayon.reading.lookup import find_cells
 from arrayon.reading.spreadsheet_text import protect
@@ -14,13 +14,13 @@ from arrayon.report.slices import Layer, SortedArray
 from arrayon.report.tables import table_of
 
 LINKS_EACH = 5
-_LEAST_SURPRISES, _MOST_SURPRISES = 20, 3000
 
 
-def directory(overview: Overview, array: SortedArray, slices: list[Layer]) -> dict[str, Any]:
+def directory(
+    overview: Overview, array: SortedArray, slices: list[Layer], odd: pd.DataFrame
+) -> dict[str, Any]:
     fit, summary = overview.fit, overview.summary()
     data, (links, strengths) = fit.data, nearby.links_for_each(fit, LINKS_EACH)
-    odd = surprises(fit, int(np.clip(len(data.cells) // 50, _LEAST_SURPRISES, _MOST_SURPRISES)))
     figures = table_of(odd.iloc[:, data.ndim :])
     return {
         "axes": data.axes,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
@@ -32,7 +33,7 @@ from arrayon.report.slices import SortedArray
 from arrayon.report.style import shorten
 from arrayon.report.tables import block_table, group_table, table_of
 
-_LISTED = 15
+_LISTED, _MOST_SURPRISES = 15, 3000
 _POSITION_BYTES, _TRACE_BYTES = 700_000, 400_000
 """With Plotly's 4.7 MB, the slices' budget and the tables, these keep the file under 10 MB, labels aside."""
 
@@ -54,7 +55,10 @@ def write_report(
     outputs.check_output(Path(path), outputs.REPORT)
     fit, summary = overview.fit, overview.summary()
     data, array = fit.data, SortedArray(fit.data, summary.structure)
-    slices = slice_views(array)
+    slices, odd = (
+        slice_views(array),
+        surprises(fit, int(np.clip(len(data.cells) // 50, _LISTED, _MOST_SURPRISES))),
+    )
     content = {
         "title": shorten(title or " \N{MULTIPLICATION SIGN} ".join(data.axes), 120),
         "model": (shorten(name_of(fit.model), 120), wording.describe_model(fit.model)),
@@ -70,12 +74,14 @@ def write_report(
             "table": block_table(summary.table, data),
         },
         "entities": _entities(overview),
-        "lists": _lists(fit),
+        "lists": _lists(fit, odd),
         "check": table_of(check(fit).reset_index()),
         "sampling": _sampling(fit),
         "directory": pack(
             json.dumps(
-                directory(overview, array, list(slices)), default=np.ndarray.tolist, separators=(",", ":")
+                directory(overview, array, list(slices), odd),
+                default=np.ndarray.tolist,
+                separators=(",", ":"),
             )
         ),
         "searched": {"all": data.volume <= nearby.MOST_TRIED, "few": max(data.shape) <= nearby.MOST_ENTITIES},
@@ -125,13 +131,13 @@ def _entities(overview: Overview) -> dict[str, Any]:
     return {"groups": groups, "views": within(_POSITION_BYTES, views)}
 
 
-def _lists(fit: Fit) -> dict[str, Any]:
+def _lists(fit: Fit, odd: pd.DataFrame) -> dict[str, Any]:
     suggested = suggest(fit, _LISTED)
     return {
         "suggestions": table_of(suggested, fit.data.ndim),
         "approximate": suggested.attrs.get("approximate", False),
         "reason": suggested.attrs.get("reason"),
-        "surprises": table_of(surprises(fit, _LISTED), fit.data.ndim),
+        "surprises": table_of(odd[:_LISTED], fit.data.ndim),
     }
 
 

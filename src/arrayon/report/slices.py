@@ -20,6 +20,8 @@ type Layer = tuple[int, ...]
 MOST_PIXELS = 320
 _MOST_SPARSE_PIXELS = 160
 _SPARSE_SHARE = 0.05
+_CELLS_A_PIXEL, _LEAST_PIXELS = 6, 40
+"""Observed ones, or a table of ratings would be mostly blank."""
 _MOST_INK, _SPARING_INK = 50, 22
 """The summed perimeters of the outlined blocks, in sides of the picture."""
 
@@ -43,6 +45,8 @@ class SortedArray:
         self.ranks = [np.argsort(order) for order in self.orders]
         sparse = data.n_nonzero < _SPARSE_SHARE * data.volume and max(self.shape) > MOST_PIXELS
         most = _MOST_SPARSE_PIXELS if sparse else MOST_PIXELS
+        if data.unlisted == "missing" and data.ndim == 2 and min(self.shape) > _MOST_SPARSE_PIXELS:
+            most = int(np.clip((data.n_observed / _CELLS_A_PIXEL) ** 0.5, _LEAST_PIXELS, most))
         # Whole runs of one length: uneven bins would show as stripes.
         self.steps = tuple(-(-size // most) for size in self.shape)
         self.edges = [

@@ -66,7 +66,11 @@ def _is_vast(data: RelationalArray, entities: int) -> bool:
 def _unobserved_diagonal(data: RelationalArray) -> Cells:
     if data.shared is None or data.self_loops or _is_vast(data, data.shape[data.shared[0]]):
         return data.cells[:0]
-    first, second = data.shared
+    return diagonal(data)
+
+
+def diagonal(data: RelationalArray) -> Cells:
+    first, second = data.link_ends
     shape = [1 if axis == second else size for axis, size in enumerate(data.shape)]
     cells = np.indices(shape, dtype=np.int32).reshape(data.ndim, -1).T
     cells[:, second] = cells[:, first]

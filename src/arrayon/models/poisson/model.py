@@ -9,6 +9,7 @@ from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
 from arrayon.families.laws import Law
+from arrayon.families.poisson import hidden_share
 from arrayon.models.budget import Budget
 from arrayon.models.contract import Draw, Structure, best_draw
 from arrayon.models.intensities import law_of, link_of, mean_value
@@ -71,11 +72,7 @@ class PoissonFactorization(SampledModel):
             np.split(draw["factors"].astype(float), offsets(data)[1:-1]),
             np.array([[[0] * data.ndim, data.shape]]),
         )
-        # Clumped counts are nonzero less often than their intensity says, all by one factor.
-        unit = (
-            -law_of(data, np.full((1, 1), 1e-3), np.array([draw["dispersion"]])).log_density(np.zeros(1))[0]
-            / 1e-3
-        )
+        unit = hidden_share(draw["dispersion"])
         orders = list(map(np.arange, data.shape))
         return np.concatenate(
             [

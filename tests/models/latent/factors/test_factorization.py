@@ -50,8 +50,8 @@ def test_sweeps_keep_the_prior(case):
     assert_keeps_prior(*joint_test(Factorization(2), case, population_summary), runs=100, steps=4)
 
 
-def test_a_sweep_that_solves_with_the_wrong_metric_is_noticed(monkeypatch):
-    monkeypatch.setattr(sweeps, "_solve_transposed", lambda roots, vectors: None)
+def test_sweeps_that_stay_greedy_after_warm_up_are_noticed(monkeypatch):
+    monkeypatch.setattr(sweeps, "_SCORING_UNTIL", 2)
     assert_drifts(*joint_test(Factorization(2), CASES["ratings"], population_summary), runs=100, steps=4)
 
 
