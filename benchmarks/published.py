@@ -48,7 +48,7 @@ def triples(name: str) -> list[pd.DataFrame]:
 def timed_fit(data: arrayon.RelationalArray, seed: int) -> tuple[arrayon.Posterior, dict[str, float]]:
     arrayon.fit(data, chains=1, warmup=1, draws=1, seed=seed)  # compiles
     with stopwatch() as spent:
-        posterior = arrayon.fit(data, seed=seed)
+        posterior = arrayon.fit(data, seed=seed, jobs=1)
     return posterior, spent
 
 

@@ -8,31 +8,32 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from arrayon.answers.selection import Region, best_cells
+from arrayon.answers.selection import Region, best_cells, cell_keys
 from arrayon.arrays import Bools, Cells, Floats, Rng
 from arrayon.data.network import Network
 from arrayon.data.relational import RelationalArray
 from arrayon.models.fit import Fit
 
 _BROOD = 100_000
-_GENERATIONS = 8
-"""Or fewer, once the best tenth stays the same."""
+_GENERATIONS = 5
+_SURPLUS = 4
+"""Proposals are cheap beside predictions, and most are links already or have been tried."""
 
 
 def search_cells(
     fit: Fit, region: Region, are_open: Callable[[Cells], Bools], score: Callable[[Cells], Floats], count: int
 ) -> Cells:
-    data, rng, size = fit.data, np.random.default_rng(0), max(_BROOD, 2 * count)
+    data, rng, size, tried = fit.data, np.random.default_rng(0), max(_BROOD, 2 * count), [np.empty(0, int)]
 
-    def select(proposed: list[Cells]) -> Cells:
+    def select(best: Cells, proposed: list[Cells], most: int | None) -> Cells:
         cells = region.oriented(data.distinct(np.concatenate([region.moved_in(c, rng) for c in proposed]))[0])
-        return best_cells(data, [cells[are_open(cells)]], score, count)[0]
+        cells = rng.permutation(cells[are_open(cells) & ~np.isin(cell_keys(data, cells), tried[0])])[:most]
+        tried[0] = np.append(tried[0], cell_keys(data, cells))
+        return best_cells(data, [np.concatenate([best, cells])], score, count)[0]
 
-    best = select(list(_near_listed(data, region, size, rng)))
+    best = select(data.cells[:0], list(_near_listed(data, region, size, rng)), None)
     for _ in range(_GENERATIONS if len(best) else 0):
-        earlier, best = best, select([best, *_offspring(fit, best, size // 2, rng)])
-        if np.array_equal(earlier[: count // 10], best[: count // 10]):
-            break
+        best = select(best, list(_offspring(fit, best, _SURPLUS * size // 2, rng)), size)
     return best
 
 
