@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from arrayon.models.blocks.boxes.model import Mondrian as Mondrian
     from arrayon.models.blocks.clusters.model import InfiniteRelational as InfiniteRelational
     from arrayon.models.blocks.clusters.model import LatentClass as LatentClass
+    from arrayon.models.latent.factors import Additive as Additive
     from arrayon.models.latent.factors import Eigenmodel as Eigenmodel
     from arrayon.models.latent.factors import Factorization as Factorization
     from arrayon.models.latent.factors import LatentDistance as LatentDistance
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 _SUBMODULES = ("datasets", "partitions")
 _HOMES = {
+    "Additive": "models.latent.factors",
     "ArrayonError": "errors",
     "CubicPartition": "models.blocks.boxes.model",
     "Eigenmodel": "models.latent.factors",

@@ -1,16 +1,16 @@
 """Whether a fit has sampled enough, judged on quantities that do not depend on labelling."""
 
-from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from arrayon.arrays import Cells, Floats, Ints
+from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.families.laws import Law
+from arrayon.mcmc.mixing import mixing
 from arrayon.models.catalogue import name_of
-from arrayon.models.fit import BOOKKEEPING, Fit, SampledFit
+from arrayon.models.fit import BOOKKEEPING, Fit, SampledFit, by_chain
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 STABLE_NOISE = 0.05
 """The most of a prediction's squared error that may be due to sampling."""
 _WATCHED_CELLS = 400
-_LEAST_DRAWS = 4
 _MOST_MIXING = 50
 """Enough quantities for a median. Each takes ArviZ a millisecond or two."""
 _TRACES = ("log_likelihood", "blocks")
@@ -66,51 +65,33 @@ def _watched(data: RelationalArray) -> Cells:
     return data.distinct(cells if data.self_loops else cells[~data.are_loops(cells)])[0]
 
 
-def _by_chain(part: SampledFit) -> Ints:
-    """The draws' numbers, a row a chain. Chains that ran against a clock are thinned to one length."""
-    chains = defaultdict(list)
-    for number, draw in enumerate(part.draws):
-        chains[draw["chain"]].append(number)
-    longest = max(map(len, chains.values()))
-    kept = [np.array(chain) for chain in chains.values() if 2 * len(chain) >= longest]
-    length = min(map(len, kept))
-    return np.array([chain[np.linspace(0, len(chain) - 1, length).round().astype(int)] for chain in kept])
-
-
 def _numbers(part: SampledFit, law: Law) -> dict[str, Floats]:
     """Each trace and the cells' predictions, with chain and draw as the first axes."""
     numbers = {str(name): trace.to_numpy() for name, trace in part.traces.drop(columns=BOOKKEEPING).items()}
     means = law.mean()
     if means.ndim == 3:
         means = means[:, np.arange(means.shape[1]), means.mean(axis=0).argmax(axis=1)]
-    return {name: values[_by_chain(part)] for name, values in (numbers | {"prediction": means}).items()}
+    return {name: values[by_chain(part.draws)] for name, values in (numbers | {"prediction": means}).items()}
 
 
 def _mixing(values: Floats) -> dict[str, float]:
     """For many quantities at once, the median of each figure."""
-    from arviz_stats.base import array_stats  # slow to import
-
     values = values.reshape(*values.shape[:2], -1).transpose(2, 0, 1).astype(float)
     figures = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2))}
     moving = values[np.ptp(values, axis=(1, 2)) > 0]
-    moving = moving[:: 1 + len(moving) // _MOST_MIXING]
-    if len(moving) and values.shape[2] >= _LEAST_DRAWS:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            figures["ess_bulk"] = array_stats.ess(moving)
-            if values.shape[1] > 1:
-                figures["r_hat"] = array_stats.rhat(moving)
+    figures["ess_bulk"], figures["r_hat"] = mixing(moving[:: 1 + len(moving) // _MOST_MIXING])
     medians = {name: float(pd.Series(figure).median()) for name, figure in figures.items()}
     return {name: medians.get(name, np.nan) for name in ("mean", "sd", "ess_bulk", "r_hat")}
 
 
 def _sampling_noise(fit: Fit, laws: list[Law]) -> float:
     """The variance of the pooled means from one seed to the next, over that of the values around them."""
-    if all(len(_by_chain(part)) == 1 for _, part in fit.parts):
+    if all(len(by_chain(part.draws)) == 1 for _, part in fit.parts):
         return np.nan
     sampling_variance: Any = 0.0
     spread: Any = 0.0
     for (share, part), law in zip(fit.parts, laws, strict=True):
-        chains = _by_chain(part)
+        chains = by_chain(part.draws)
         if len(chains) == 1:  # beside members that have several, its two halves will do
             chains = np.array([chains[0, : (chains.size + 1) // 2], chains[0, chains.size // 2 :]])
         means = law.mean()

@@ -1,15 +1,14 @@
 """Predictions for labels that the fit never saw: the average over the entities that it did."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from arrayon.answers.selection import CHUNK_CELLS
 from arrayon.arrays import Cells, Floats, Ints
 from arrayon.families import laws
-from arrayon.models.fit import Fit, Predictor
+from arrayon.models.fit import Fit, Predictor, Route, Routed
 
 OTHER_UNKNOWN = -2
 """In a cell, a new label is -1. A second one on the shared axes is this, unless the cell is a loop."""
@@ -19,37 +18,16 @@ _DRAWS_A_STAND_IN = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Population(Predictor):
+class Population(Routed):
     """A fit's own answers for known labels, and those of stand-ins for the others."""
 
     fit: Fit
 
-    def mean(self, cells: Cells) -> Floats:
-        return self.columns(cells, lambda own, some: {"mean": own.mean(some)})["mean"]
-
-    def law(self, cells: Cells) -> laws.Law:
-        return (self._stand_ins if (cells < 0).any() else self.fit).law(cells)
-
-    @property
-    def n_laws(self) -> int:
-        return self.fit.n_laws
-
-    def laws(self, cells: Cells) -> Iterator[tuple[Any, laws.Law]]:
+    def routes(self, cells: Cells) -> Iterator[Route]:
         new = (cells < 0).any(axis=1)
-        for own, places in ((self.fit, np.flatnonzero(~new)), (self._stand_ins, np.flatnonzero(new))):
-            yield from ((places[rows], law) for rows, law in own.laws(cells[places]) if len(places))
-
-    def columns(self, cells: Cells, ask: Callable[[Predictor, Cells], dict[str, Any]]) -> dict[str, Any]:
-        new = (cells < 0).any(axis=1)
-        known = ask(self.fit, cells[~new])
-        if not new.any():
-            return known
-        others, places = ask(self._stand_ins, cells[new]), new.argsort(kind="stable").argsort()
-        return {name: np.concatenate([known[name], others[name]])[places] for name in known}
-
-    @property
-    def _stand_ins(self) -> _StandIns:
-        return _StandIns(self.model, self.data, self.fit)
+        yield np.flatnonzero(~new), self.fit, cells[~new]
+        if new.any():
+            yield np.flatnonzero(new), _StandIns(self.model, self.data, self.fit), cells[new]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arrayon.answers.forecasts import Outlook, base_rate
 from arrayon.api.fitting import attempt_fit, carry_out, check_effort, effort_of, progress_bar, settle_seed
 from arrayon.data import splits
 from arrayon.data.folds import Split
 from arrayon.errors import ArrayonError, check_whole
 from arrayon.evaluation import scores
+from arrayon.evaluation.baselines import simple_baseline
 from arrayon.evaluation.scores import HeldOut
 from arrayon.models import catalogue
 from arrayon.models.contract import Model
@@ -55,14 +57,16 @@ def compare(
     resolved = [resolve(model, family) for model in models]
     for model in resolved:
         catalogue.check_suited(model, data)
+        catalogue.warn_of_unused(model, data)
     held, rows = list(splits.cross_validation(data, folds, seed, splits.settle(data, by))), {}
     for model in resolved:
         name = catalogue.name_of(model)
         with progress_bar(f"Cross-validating {name}", progress) as report:
             rows[name] = _cross_validate(model, held, given, runner, seconds, report)
-    rows[BASE_RATE] = _summarise(
-        [_score(scores.base_rate(split.train.under_own(family)), split) for split in held]
-    )
+    rows[BASE_RATE] = _summarise([_score(base_rate(split.train.under_own(family)), split) for split in held])
+    simple = [simple_baseline(split._replace(train=split.train.under_own(family))) for split in held]
+    if all(name for name, _ in simple):
+        rows[simple[0][0]] = _summarise([own or {} for _, own in simple])
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
@@ -71,9 +75,9 @@ def hold_out(
 ) -> HeldOut:
     """Score a separate fit on a share of the data that it never sees. `options` are `fit`'s.
 
-    `by` is "cells", "links", or an axis whose entities are held out whole. By default it is "links" for a
-    list of links, and otherwise "cells". The result's `scores` and `base` are dicts, for the model and for
-    the base rate.
+    `by` is "cells", "links", an axis whose entities are held out whole, or that of time. By default it
+    is "links" for a list of links, and otherwise "cells". The result's `scores`, `base` and `baseline` are
+    dicts: for the model, the base rate, and the last period or the nearest entities.
     """
     data, options["seed"] = array(data), settle_seed(options.get("seed"), options.get("checkpoint"))
     catalogue.check_suited(model := resolve(model, options.pop("family", None)), data)
@@ -114,7 +118,7 @@ def _cross_validate(
 
 
 def _score(fitted: Fit, split: Split) -> dict[str, float]:
-    return scores.score(fitted, split.cells, split.values, split.weights)
+    return scores.score(Outlook.of(fitted), split.cells, split.values, split.weights)
 
 
 def _summarise(found: list[dict[str, float]]) -> dict[str, float]:

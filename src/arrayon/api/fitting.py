@@ -107,6 +107,7 @@ def attempt_fit(
     seed, model, data = settle_seed(seed, checkpoint), resolve(model), array(data)
     settings: dict[str, Any] = {"seed": seed, "seconds": seconds and float(seconds), **given}
     catalogue.check_suited(model, data)
+    catalogue.warn_of_unused(model, data)
     runner = Runner(seed, jobs, executor)
     plan = model.plan(data, effort_of(given, runner, seconds))
     with ExitStack() as held:
@@ -192,6 +193,13 @@ def progress_bar(title: str, wanted: bool) -> Iterator[Callable[[float], None]]:
 
 def _fingerprint(data: RelationalArray) -> str:
     digest = hashlib.sha256(json.dumps([data.describe(), data.categories, *map(list, data.labels)]).encode())
-    for part in (data.cells, data.values, data.unobserved):
+    beside = [part for own in data.side.variables for part in (own.cells, own.values)]
+    for part in (
+        data.cells,
+        data.values,
+        data.unobserved,
+        *beside,
+        *(own.matrix for own in data.side.similarities),
+    ):
         digest.update(part.tobytes())
     return digest.hexdigest()

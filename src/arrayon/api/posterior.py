@@ -14,6 +14,7 @@ import pandas as pd
 from arrayon.answers import (
     checks,
     diagnostics,
+    effects,
     embedding,
     explanation,
     extension,
@@ -23,8 +24,9 @@ from arrayon.answers import (
     summary,
     surprises,
 )
+from arrayon.answers.forecasts import Outlook
 from arrayon.answers.overview import USUAL_BLOCKS, Overview
-from arrayon.answers.population import OTHER_UNKNOWN, Population
+from arrayon.answers.population import OTHER_UNKNOWN
 from arrayon.answers.selection import Where
 from arrayon.answers.tables import labelled_table, prediction_columns
 from arrayon.arrays import Cells, Floats
@@ -39,6 +41,7 @@ from arrayon.models.fit import Fit
 from arrayon.reading.arrow import as_pandas
 from arrayon.reading.lookup import NamedCells, find_cells, find_values, split_values
 from arrayon.reading.options import spelled
+from arrayon.reading.side import SideOptions, with_covariates_brought
 from arrayon.storage import fit_file
 
 if TYPE_CHECKING:
@@ -95,9 +98,10 @@ class Posterior:
         """Each cell's chance of 1, or its mean. For categorical data, a column for each category.
 
         With `unknown="prior"`, a label that the fit never saw gets the average over the known entities.
+        A later time is a forecast. A DataFrame may bring the cells' covariates.
         """
         found = self._find(NamedCells(self.data, cells), unknown)
-        return self.fit.family.predicted(self._population.mean(found))
+        return self.fit.family.predicted(self._outlook(cells, found).mean(found))
 
     def predict_frame(self, cells: Any, level: float = 0.9, *, unknown: Unknown = "error") -> pd.DataFrame:
         """The cells' labels, status in training, mean, and central intervals that hold `level`.
@@ -108,14 +112,15 @@ class Posterior:
         check_probability("level", level, ends=False)
         named = NamedCells(self.data, cells)
         found = self._find(named, unknown)
-        status = np.where((found < 0).any(axis=1), "unobserved", self.data.status(np.maximum(found, 0)))
-        columns = self._population.columns(found, lambda fit, some: prediction_columns(fit, some, level))
+        known = ((found >= 0) & (found < self.data.shape)).all(axis=1)
+        status = np.where(known, self.data.status(found * known[:, None]), "unobserved")
+        columns = prediction_columns(self._outlook(cells, found), found, level)
         return labelled_table(self.data, named.labels, {"status": status, **columns})
 
     def log_predictive(self, cells: Any, values: Any) -> Floats:
         """The log probability, or log density, of a value in each cell."""
-        found = find_cells(self.data, cells)
-        return self.fit.log_predictive(found, find_values(self.data, found, values))
+        found = self._find(NamedCells(self.data, cells), "error")
+        return self._outlook(cells, found).log_predictive(found, find_values(self.data, found, values))
 
     def score(self, test: Any, known: Any = None) -> pd.Series:
         """How well the fit predicts your own test cells, which are a table or the path of one.
@@ -129,7 +134,7 @@ class Posterior:
             raise ArrayonError("There are no test cells.")
         if values is not None:
             found = self._find(named, "prior")
-            figures = scores.score(self._population, found, find_values(self.data, found, values))
+            figures = scores.score(self._outlook(cells, found), found, find_values(self.data, found, values))
         else:
             others = find_cells(
                 self.data, [] if known is None else self._table(known, "none"), unknown="keep"
@@ -183,6 +188,15 @@ class Posterior:
         check_whole("k", k, 1, MAX_LISTED)
         return surprises.surprises(self.fit, k, where)
 
+    def effects(self, level: float = 0.9) -> pd.DataFrame:
+        """By name, each effect's `mean`, `sd`, central interval from `low` to `high`, `ess` and `r_hat`.
+
+        They are for one unit of a covariate as you gave it. `attrs` names their `scale` and the `model` that
+        they come from, and its `verdict` says whether the chains agree on them.
+        """
+        check_probability("level", level, ends=False)
+        return effects.effects(self.fit, level)
+
     def blocks(self, max_blocks: int = USUAL_BLOCKS) -> pd.DataFrame:
         """One partition that sums up the fit: a row a block, the most telling first."""
         check_whole("max_blocks", max_blocks, 1, summary.MAX_BLOCKS)
@@ -204,16 +218,29 @@ class Posterior:
         check_whole("dimensions", dimensions, 1, optional=True)
         return embedding.embedding(self.fit, self.data.axis(axis), dimensions)
 
-    def extend(self, cells: Any, values: Any = None, *, unlisted: Unlisted | None = None) -> Posterior:
-        """A posterior that also knows new entities, from some of their cells and without a refit.
+    def extend(
+        self,
+        cells: Any = None,
+        values: Any = None,
+        *,
+        unlisted: Unlisted | None = None,
+        attributes: Any = None,
+        similarities: Any = None,
+        distances: Any = None,
+    ) -> Posterior:
+        """A posterior that also knows new entities, by their cells or their traits, without a refit.
 
         Args:
             cells: Each has a label that the fit never saw. A last column may hold the values.
             values: One for each cell. For binary data, cells without values are ones.
             unlisted: Whether the new entities' other cells are "zero" or "missing". By default they are
                 zero only if the data was a list of links and no zero is given here.
+            attributes: Rows for the new entities, as `arrayon.read` takes them. So too the next two.
+            similarities: Of the new entities to the known ones.
+            distances: Likewise.
         """
-        return Posterior(extension.extend(self.fit, cells, values, unlisted), self.settings)
+        side = SideOptions(attributes=attributes, similarities=similarities, distances=distances)
+        return Posterior(extension.extend(self.fit, cells, values, unlisted, side), self.settings)
 
     def replicate(self, seed: int | None = None) -> RelationalArray:
         """A new array from the posterior predictive, with the same cells observed."""
@@ -300,10 +327,11 @@ class Posterior:
 
     def _find(self, cells: NamedCells, unknown: Unknown) -> Cells:
         check_choice("unknown", unknown, ("error", "prior"))
-        found = cells.positions(self.data, "keep")
+        found = cells.with_future(self.data)
         if unknown == "error" and (count := int((found < 0).any(axis=1).sum())):
             try:
-                cells.positions(self.data)
+                axis = int((found < 0).any(axis=0).argmax())
+                self.data.positions(axis, cells.labels[axis][found[:, axis] < 0])
             except ArrayonError as error:
                 raise ArrayonError(
                     f"{error} Cells with a label that the fit never saw: {count:,} of {len(found):,}. "
@@ -314,9 +342,9 @@ class Posterior:
             found[(found[:, second] < 0) & (labels[first] != labels[second]), second] = OTHER_UNKNOWN
         return found
 
-    @property
-    def _population(self) -> Population:
-        return Population(self.model, self.data, self.fit)
+    def _outlook(self, cells: Any, found: Cells) -> Outlook:
+        data = with_covariates_brought(self.data, cells, found)
+        return Outlook.of(self.fit if data is self.data else self.fit.with_side(data.side))
 
 
 def load(path: str | PathLike[str]) -> Posterior:

@@ -136,6 +136,17 @@ def surprises(fit: FitFile, k: Top = 20, where: Where = None, json: Json = False
     show(posterior.surprises(k, _conditions(where, posterior)), json)
 
 
+def effects(
+    fit: FitFile,
+    level: Annotated[float, Option(help="How much the intervals hold.")] = 0.9,
+    json: Json = False,
+) -> None:
+    """Show how much each covariate and attribute matters, and how surely."""
+    table = _open(fit).effects(level)
+    show(table.reset_index(), json)
+    note(f"From the model {table.attrs['model']}, in {table.attrs['scale']}. {table.attrs['verdict']}")
+
+
 def blocks(
     fit: FitFile,
     max_blocks: Annotated[int, Option(help="At most this many.")] = 30,

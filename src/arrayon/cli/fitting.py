@@ -110,12 +110,20 @@ def compare(
 def score_table(name: str, held_out: HeldOut) -> pd.DataFrame:
     import pandas as pd
 
-    columns = {"score": held_out.scores, name: held_out.scores.values(), "base rate": held_out.base.values()}
+    columns: dict[str, Any] = {
+        "score": held_out.scores,
+        name: held_out.scores.values(),
+        "base rate": held_out.base.values(),
+    }
+    if held_out.baseline is not None:
+        columns[held_out.baseline_name] = [held_out.baseline.get(score) for score in held_out.scores]
     return pd.DataFrame({title: list(column) for title, column in columns.items()})
 
 
 def _scores_by_fit(name: str, held_out: HeldOut) -> dict[str, Any]:
-    return {"model": name, **held_out.scores, "base_rate": held_out.base}
+    return {"model": name, **held_out.scores, "base_rate": held_out.base} | (
+        {held_out.baseline_name: held_out.baseline} if held_out.baseline else {}
+    )
 
 
 def _check_paths(data: Path, out: Path | None, report: Path | None, resume: bool) -> Path | None:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -27,6 +28,7 @@ for command in (
     asking.impute,
     asking.suggest,
     asking.surprises,
+    asking.effects,
     asking.blocks,
     asking.clusters,
     asking.check,
@@ -55,10 +57,17 @@ def _options(
     """Predict the missing cells of a network, knowledge graph or table, and show its structure."""
 
 
+def _as_note(message: Warning, *_: object) -> str:
+    from arrayon.cli.output import printable
+
+    return printable(f"Warning: {message}") + "\n"
+
+
 def main() -> None:
     # Imports make a million lasting objects. Searching those for cycles would add half a second to a command.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    warnings.formatwarning = _as_note  # type: ignore[assignment]
     try:
         app()
     except (ArrayonError, MemoryError) as error:

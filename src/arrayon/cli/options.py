@@ -15,7 +15,9 @@ Json = Annotated[bool, Option("--json", help="Write exact JSON, not a table or C
 FamilyName = Annotated[
     str | None, Option(help="The values' distribution, such as normal; a wrong name lists all.")
 ]
-By = Annotated[str | None, Option(help="What is held out: cells, links, or the entities of an axis.")]
+By = Annotated[
+    str | None, Option(help="What is held out: cells, links, an axis's entities, or the last periods.")
+]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 
 
@@ -54,6 +56,18 @@ class ReadOptions(TableOptions):
     ] = None
     decimal: Annotated[str | None, Option(help="The decimal mark: point or comma.")] = None
     variable: Annotated[str | None, Option(help="The array in a file that holds several.")] = None
+    covariates: Annotated[
+        list[str] | None, Option(help="Columns of this table, a,b; or a file of cells.")
+    ] = None
+    attributes: Annotated[list[str] | None, Option(help="FILE or AXIS=FILE, or a graph's own: a,b.")] = None
+    similarities: Annotated[list[str] | None, Option(help="FILE or AXIS=FILE: square, or long.")] = None
+    distances: Annotated[list[str] | None, Option(help="The same, where smaller is more alike.")] = None
+    exposure: Annotated[str | None, Option(help="For counts: what the mean is in proportion to.")] = None
+    categorical: Annotated[str | None, Option(help="Covariates and attributes that are codes: a,b.")] = None
+    time: Annotated[str | None, Option(help="The axis or column of time.")] = None
+    every: Annotated[
+        str | None, Option(help="Gather timestamps by hour, day, week, month, year or a number.")
+    ] = None
 
 
 @dataclass

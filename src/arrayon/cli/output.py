@@ -23,7 +23,7 @@ _MEMBERS_SHOWN = 4
 
 
 def note(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def show(table: pd.DataFrame, as_json: bool = False) -> None:
@@ -79,9 +79,9 @@ def _show_on_terminal(table: pd.DataFrame) -> None:
     shown = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name, column in table.items():
         numeric = column.dtype.kind in "fiu"
-        shown.add_column(Text(_printable(str(name))), justify="right" if numeric else "left", overflow="fold")
+        shown.add_column(Text(printable(str(name))), justify="right" if numeric else "left", overflow="fold")
     for row in table.head(_MOST_TERMINAL_ROWS).itertuples(index=False):
-        shown.add_row(*(Text(_printable(_text(cell))) for cell in row))
+        shown.add_row(*(Text(printable(_text(cell))) for cell in row))
     Console().print(shown)
     if len(table) > _MOST_TERMINAL_ROWS:
         note(
@@ -111,6 +111,6 @@ def _is_list(content: Any) -> bool:
     return isinstance(content, list | tuple) or getattr(content, "ndim", 0) > 0
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Control characters spelled out, so that a label cannot command the terminal."""
     return _CONTROL.sub(lambda found: found.group().encode("unicode_escape").decode(), text)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.entities import EntitySet
 from arrayon.data.keys import find_keys
+from arrayon.data.side import Side
 from arrayon.errors import ArrayonError, check_choice, near_matches
 from arrayon.families.conjugate import MAX_CATEGORIES
 from arrayon.families.family import Family
@@ -57,6 +58,7 @@ class RelationalArray:
     """The source's own indexes, such as numbers or dates, if it had any. They are not saved."""
     levels: tuple[float, ...] = ()
     """What ordinal values can be, in rising order. If they are text, `categories` holds them instead."""
+    side: Side = field(default_factory=Side)
     fitted_family: Family | None = None
     """The `family` of a fit's data, which stays as it is when cells are added or hidden."""
 
@@ -100,6 +102,11 @@ class RelationalArray:
         same = copy.copy(self)
         vars(same).update(fitted_family=family, family=family)
         vars(same).pop("for_sampling", None)
+        return same
+
+    def with_side(self, side: Side) -> Self:
+        same = self.under(self.family)
+        vars(same)["side"] = side
         return same
 
     def under_own(self, family: str | None) -> Self:
@@ -322,7 +329,47 @@ class RelationalArray:
             facts.append(f"wild cells, which fits set aside: {len(wild):,}, such as {example}")
         if lookalikes := next(filter(None, (own.lookalikes for own in self.entities)), None):
             facts.append("labels {!r} and {!r} look alike but are different entities".format(*lookalikes))
-        return f"{axes}; {'; '.join(facts)}"
+        return f"{axes}; {'; '.join([*facts, *self.side_facts()])}"
+
+    def side_facts(self) -> list[str]:
+        side, facts = self.side, []
+        for kind, variables in {
+            "covariates": side.covariates,
+            "attributes": side.attributes,
+            "exposure": [side.exposure] * bool(side.exposure),
+        }.items():
+            facts += [f"{kind}: {', '.join(map(self._describe_variable, variables))}"] * bool(variables)
+        for own in side.similarities:
+            facts.append(
+                f"{'distances' if own.is_distance else 'similarities'} of {self.axes[own.axis]}: {own.name}"
+            )
+        if side.time is not None:
+            first, last = self.labels[side.time][[0, -1]]
+            facts.append(f"time: {self.axes[side.time]}, from {first} to {last}")
+        return facts
+
+    def _describe_variable(self, variable: Any) -> str:
+        if is_attribute := variable in self.side.attributes:
+            cells = np.tile(np.subtract(self.shape, 1), (self.shape[variable.axes[0]], 1))
+            cells[:, variable.axes[0]] = np.arange(len(cells))
+        gaps = int(np.isnan(variable.at(cells if is_attribute else self.cells)).sum())
+        notes = [f"{len(variable.categories)} categories" if variable.categories else "number"]
+        notes += [f"of {self.axes[variable.axes[0]]}"] * is_attribute + [f"{gaps:,} missing"] * bool(gaps)
+        return f"{variable.name} ({', '.join(notes)})"
+
+    def first_periods(self, count: int) -> Self:
+        """With nothing of the later ones: no cell, label, covariate or attribute."""
+        time = cast(int, self.side.time)
+        earlier = EntitySet(self.labels[time][:count])
+        return replace(
+            self,
+            entities=tuple(earlier if axis == time else own for axis, own in enumerate(self.entities)),
+            cells=self.cells[kept := self.cells[:, time] < count],
+            values=self.values[kept],
+            unobserved=self.unobserved[self.unobserved[:, time] < count],
+            side=self.side.until(count - 1, count - 1),
+            originals=(),
+        )
 
     def __repr__(self) -> str:
         return f"<RelationalArray {self.describe()}>"

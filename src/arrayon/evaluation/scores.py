@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arrayon.answers.forecasts import Outlook, base_rate
 from arrayon.answers.suggestions import suggest
 from arrayon.arrays import Cells, Floats
 from arrayon.data.folds import Split
 from arrayon.data.relational import RelationalArray
+from arrayon.evaluation.baselines import simple_baseline
 from arrayon.families.crps import crps, samples_of
 from arrayon.families.laws import mixed
-from arrayon.models.blocks.single import SingleBlock
-from arrayon.models.fit import Fit, Predictor, SampledFit
+from arrayon.models.fit import Fit, Predictor
 from arrayon.reading.lookup import find_cells
-from arrayon.sampling.runner import run_chains
 
 _COVERAGE_LEVELS = (50, 90)
 _MOST_SUGGESTED = 1000
@@ -32,12 +32,18 @@ class HeldOut(NamedTuple):
     """For counts and real values: the predictive distribution's mass below each, uniform if calibrated."""
     weights: Floats | None = None
     """How many held-out cells each stands for, if they are only a sample."""
+    baseline: dict[str, float] | None = None
+    """For a forecast, the scores of the last period. For new entities, those of their five nearest."""
+    baseline_name: str = ""
 
 
 def evaluate(fit: Fit, split: Split) -> HeldOut:
-    scores, predicted, ranks = _assess(fit, split.cells, split.values, split.weights)
-    base = score(base_rate(fit.data), split.cells, split.values, split.weights)
-    return HeldOut(scores, base, split.cells, split.values, predicted, ranks, split.weights)
+    scores, predicted, ranks = _assess(Outlook.of(fit), split.cells, split.values, split.weights)
+    base = score(
+        base_rate(fit.data), split.cells.clip(0, np.subtract(fit.data.shape, 1)), split.values, split.weights
+    )
+    name, baseline = simple_baseline(split._replace(train=fit.data))
+    return HeldOut(scores, base, split.cells, split.values, predicted, ranks, split.weights, baseline, name)
 
 
 def score(fit: Predictor, cells: Cells, values: Floats, weights: Floats | None = None) -> dict[str, float]:
@@ -55,14 +61,6 @@ def precision_at_k(fit: Fit, whole: RelationalArray) -> tuple[int, float, float]
     suggested = find_cells(whole, suggest(fit, k).iloc[:, : whole.ndim])
     found = np.count_nonzero(np.nan_to_num(whole.values_at(suggested)))
     return k, found / k, removed / (fit.data.n_observed - fit.data.n_nonzero)
-
-
-def base_rate(train: RelationalArray) -> Fit:
-    """The fit that gives every cell the same prediction."""
-    model = SingleBlock()
-    return SampledFit(
-        model, train, run_chains(model, train.for_sampling, model.schedule(train), seed=0, jobs=1)
-    )
 
 
 def _assess(

@@ -139,6 +139,14 @@ class Categorical(Discrete):
     def shift_basis(self) -> Floats:
         return np.eye(self.classes)[:_MOST_SHIFTED]
 
+    @property
+    def channel_names(self) -> list[str]:
+        return [f" [{name}]" for name in self.shown(np.array(self.levels))]
+
+    @property
+    def effect_scale(self) -> str:
+        return "logits of each category"
+
     def profile(self, values: Floats) -> Floats:
         return np.where(np.isnan(values)[..., None], np.nan, values[..., None] == self.levels)
 

@@ -54,6 +54,14 @@ class Count(Family):
     needs, latent_unit = "a whole number from 0 to 2^53", "log of the relative mean"
     poisson_link, value, kernel = Clumped, COUNT_VALUE, staticmethod(likelihood)
 
+    @property
+    def effect_scale(self) -> str:
+        return "logarithms of the mean"
+
+    def latent_noise(self, parameters: Parameters) -> float:
+        """That of the logarithm of a typical count."""
+        return float(np.log1p(parameters["noise"] + 1 / self.scale))
+
     @classmethod
     def of(cls, data: RelationalArray, robust: bool = True) -> Self:
         rows = np.flatnonzero(data.values)

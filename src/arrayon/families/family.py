@@ -207,6 +207,23 @@ class Family(ABC):
     def n_parameters(self) -> int:
         return 1
 
+    @property
+    def channel_names(self) -> list[str]:
+        """What follows an effect's name in each channel."""
+        return [""]
+
+    @property
+    def effect_scale(self) -> str:
+        return self.latent_unit
+
+    def effect_units(self, parameters: Parameters) -> Floats:
+        """For each channel, a latent unit on that scale."""
+        return np.ones(self.channels)
+
+    def latent_noise(self, parameters: Parameters) -> float:
+        """The variance of the noise around a latent value in the last channel."""
+        return np.pi**2 / 3
+
     def targets(self, values: Floats) -> Floats:
         return np.array([values], np.float32)
 

@@ -166,6 +166,16 @@ class Ordinal(Discrete):
         cuts = np.append(0, gaps.cumsum())
         return {"noise": _NOISE.at(whitened[0]), "cuts": cuts + (self.cuts - cuts)[self._anchor]}
 
+    @property
+    def effect_scale(self) -> str:
+        return "log odds of a higher level"
+
+    def effect_units(self, parameters: Parameters) -> Floats:
+        return np.array([1 / parameters["noise"]])
+
+    def latent_noise(self, parameters: Parameters) -> float:
+        return parameters["noise"] ** 2 * np.pi**2 / 3
+
     def settings(self, parameters: Parameters) -> Floats:
         return np.append(parameters["noise"], parameters["cuts"])
 

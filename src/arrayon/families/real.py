@@ -207,6 +207,35 @@ class Real(Family):
     def n_parameters(self) -> int:
         return 1 + self.heavy_tails
 
+    @property
+    def channel_names(self) -> list[str]:
+        return [*(f" [log odds against {atom:g}]" for atom in self.atoms), ""]
+
+    @property
+    def effect_scale(self) -> str:
+        if self.bounds is None:
+            return "the values' own unit"
+        if self._is_logarithmic:
+            return (
+                "about the logarithm of the value"
+                if np.isinf(self.bounds.most)
+                else "about the log odds of the value"
+            )
+        return f"the values' own unit, which within {self.bounds.knee:.3g} of a bound becomes logarithmic"
+
+    def effect_units(self, parameters: Parameters) -> Floats:
+        return np.append(
+            np.ones(len(self.atoms)),
+            self.scale / (self.bounds.knee if self.bounds and self._is_logarithmic else 1),
+        )
+
+    def latent_noise(self, parameters: Parameters) -> float:
+        return parameters["noise"] ** 2
+
+    @property
+    def _is_logarithmic(self) -> bool:
+        return self.bounds is not None and self.bounds.knee >= self.largest / 2
+
     def targets(self, values: Floats) -> Floats:
         classes = np.where(np.isnan(values), -1, self.class_of(values))
         cleared = [np.where(classes >= k, classes > k, np.nan) for k in range(len(self.atoms))]

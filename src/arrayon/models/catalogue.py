@@ -1,5 +1,6 @@
 """The table of models. A model that has a line here can be fitted by name, saved and loaded."""
 
+import warnings
 from dataclasses import replace
 
 from arrayon.data.relational import RelationalArray
@@ -7,7 +8,7 @@ from arrayon.errors import ArrayonError, UnsupportedError
 from arrayon.models.blocks.boxes.model import CubicPartition, Mondrian
 from arrayon.models.blocks.clusters.model import InfiniteRelational, LatentClass
 from arrayon.models.contract import Model
-from arrayon.models.latent.factors import Eigenmodel, Factorization, LatentDistance
+from arrayon.models.latent.factors import Additive, Eigenmodel, Factorization, LatentDistance
 from arrayon.models.latent.features import LatentAttribute, LatentFeature
 from arrayon.models.latent.gp import GPLVM, MatrixGP, RandomFunction
 from arrayon.models.poisson.model import PoissonFactorization
@@ -30,6 +31,8 @@ MODELS: dict[str, SampledModel] = {
     "pmf": Factorization(),
     "lfrm": LatentFeature(),
     "ila": LatentAttribute(),
+    "additive": Additive(),
+    "ame": Additive(dim=2),
 }
 
 
@@ -52,6 +55,12 @@ def check_suited(model: Model, data: RelationalArray, fitting: bool = True) -> N
         suited = [name for name, other in MODELS.items() if objection(other, data) is None]
         advice = f"Models that can take it: {', '.join(suited)}." if suited else "No other model can take it."
         raise UnsupportedError(f"Cannot fit {name_of(model)} to this data. {reason} {advice}")
+
+
+def warn_of_unused(model: Model, data: RelationalArray) -> None:
+    if unused := [kind for kind in data.side.kinds if kind not in model.uses]:
+        what = " or ".join(kind.replace("time", "the order of time") for kind in unused)
+        warnings.warn(f"The model {name_of(model)} cannot use {what}. The default model can.", stacklevel=4)
 
 
 def objection(model: Model, data: RelationalArray) -> str | None:

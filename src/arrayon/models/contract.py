@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from arrayon.arrays import Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
@@ -91,6 +91,8 @@ class Model(ABC):
 
     family: str | None = field(default=None, kw_only=True)
     """The distribution of the values, by name. By default their kind decides."""
+    uses: ClassVar[tuple[str, ...]] = ()
+    """The kinds of side information that it learns from."""
 
     @property
     def name(self) -> str:

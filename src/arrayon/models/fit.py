@@ -1,16 +1,18 @@
 """A fitted model, and its predictions for cells. Cells are positions; values are as the array stores them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from arrayon.arrays import Bools, Cells, Floats
+from arrayon.arrays import Bools, Cells, Floats, Ints
 from arrayon.data.relational import RelationalArray
+from arrayon.data.side import Side
 from arrayon.families.family import Family
 from arrayon.families.laws import Law, Pinned, mixed
 from arrayon.models.contract import Draw, Model, Structure
@@ -58,19 +60,58 @@ class Predictor(ABC):
         return iter([(slice(None), self.family.law_of((self.mean(cells) if mean is None else mean)[None]))])
 
     def log_predictive(self, cells: Cells, values: Floats, mean: Floats | None = None) -> Floats:
-        return np.concatenate(
-            [mixed(law.log_density(values[rows])) for rows, law in self.predictive(cells, mean)]
+        return gathered(
+            (rows, mixed(law.log_density(values[rows]))) for rows, law in self.predictive(cells, mean)
         )
 
     def mean_and_quantiles(self, cells: Cells, levels: Sequence[float]) -> tuple[Floats, Floats]:
         """Each cell's mean, and the quantiles of what is predicted from it, a row a level."""
-        means = (self.family.predicted(law.mean()) for _, law in self.laws(cells))
-        return self.mean(cells), np.concatenate([np.quantile(own, levels, axis=0) for own in means], axis=1)
+        means = ((rows, self.family.predicted(law.mean())) for rows, law in self.laws(cells))
+        ends = gathered((rows, np.quantile(own, levels, axis=0).swapaxes(0, 1)) for rows, own in means)
+        return self.mean(cells), ends.swapaxes(0, 1)
 
     def value_quantiles(self, cells: Cells, levels: Sequence[float]) -> Floats:
         """Quantiles of a new value in each cell, a row a level."""
-        parts = [[self.family.quantile(law, level) for level in levels] for _, law in self.predictive(cells)]
-        return np.concatenate(parts, axis=1)
+        laws = self.predictive(cells)
+        return gathered(
+            (rows, np.transpose([self.family.quantile(law, level) for level in levels])) for rows, law in laws
+        ).T
+
+
+type Route = tuple[Ints, Predictor, Cells]
+"""Some rows of the cells that were asked for, who answers for them, and as which cells."""
+
+
+class Routed(Predictor):
+    """One that leaves each cell to another."""
+
+    @abstractmethod
+    def routes(self, cells: Cells) -> Iterable[Route]:
+        """The first may be empty."""
+
+    def mean(self, cells: Cells) -> Floats:
+        return gathered((rows, own.mean(some)) for rows, own, some in self.routes(cells))
+
+    def laws(self, cells: Cells) -> Iterator[tuple[Any, Law]]:
+        return routed_laws(self.routes(cells))
+
+    def law(self, cells: Cells) -> Law:
+        raise NotImplementedError("Its cells have different draws, so it has only `laws`.")
+
+    @property
+    def n_laws(self) -> int:
+        return 1
+
+
+def routed_laws(routes: Iterable[Route]) -> Iterator[tuple[Any, Law]]:
+    return ((places[rows], law) for places, own, some in routes for rows, law in own.laws(some))
+
+
+def gathered(parts: Iterable[tuple[Any, Floats]]) -> Floats:
+    """Answers for some rows each, as slices in order or as positions, put back together."""
+    rows, answers = zip(*parts, strict=True)
+    joined = np.concatenate(answers)
+    return joined if isinstance(rows[0], slice) else joined[np.argsort(np.concatenate(rows))]
 
 
 class Fit(Predictor):
@@ -109,6 +150,14 @@ class Fit(Predictor):
             lacking = ~self.data.are_links(cells)
             found[-1][lacking] = self.strengths(cells[lacking])
         return np.concatenate(found).reshape(-1, size)
+
+    def forecaster(self, covariates_known: bool) -> Fit:
+        """What answers for the next period, when it is asked for cells of the last."""
+        return self
+
+    def with_side(self, side: Side) -> Fit:
+        data = self.data.with_side(side)
+        return self.with_parts(lambda part: replace(part, data=data))
 
     def corrections(self, cells: Cells) -> dict[str, tuple[Floats, list[str]]]:
         """By source: how it would move each cell from the parts' pool, in any one unit, and why."""
@@ -178,3 +227,14 @@ def batches(data: RelationalArray, draws: int, cells: Cells) -> Iterator[slice]:
     """Runs of cells, at least one, that are short enough to hold their law under so many draws."""
     step = max(1, _BATCH_VALUES // (draws * max(1, data.family.n_chances)))
     return (slice(start, start + step) for start in range(0, max(1, len(cells)), step))
+
+
+def by_chain(draws: Sequence[Draw]) -> Ints:
+    """The draws' numbers, a row a chain. Chains that ran against a clock are thinned to one length."""
+    chains = defaultdict(list)
+    for number, draw in enumerate(draws):
+        chains[draw["chain"]].append(number)
+    longest = max(map(len, chains.values()))
+    kept = [np.array(chain) for chain in chains.values() if 2 * len(chain) >= longest]
+    length = min(map(len, kept))
+    return np.array([chain[np.linspace(0, len(chain) - 1, length).round().astype(int)] for chain in kept])

@@ -1,5 +1,7 @@
 """Positions for an axis's entities from the leading singular vectors of the array, for starting chains."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -27,7 +29,10 @@ def spectral_embedding(data: RelationalArray, axis: int, dim: int, rng: Rng) -> 
     Shared axes get the same embedding, from the cells on both. Unobserved cells count as typical ones.
     Time and memory are in proportion to `dim` times the listed cells and the entities.
     """
-    matrix = _normalised(_unfolded(data, axis))
+    return leading_vectors(_normalised(_unfolded(data, axis)), dim, rng)
+
+
+def leading_vectors(matrix: Any, dim: int, rng: Rng) -> Floats:
     basis = rng.standard_normal((matrix.shape[0], min(dim, matrix.shape[0])), np.float32)
     for _ in range(_POWER_STEPS):
         basis = matrix @ (matrix.T @ basis)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 
 from arrayon.arrays import Cells
 from arrayon.data.relational import RelationalArray, Unlisted
@@ -36,6 +37,8 @@ def add_entities(
     for own, labels in zip(data.entities, named, strict=True):
         sets[own] = sets[own].extended(labels)
     grown = replace(data, entities=tuple(sets[own] for own in data.entities))
+    if (time := data.side.time) is not None and grown.shape[time] > data.shape[time]:
+        raise ArrayonError(f"{grown.labels[time][-1]!r} is a new period. To learn from it, fit again.")
     found = asked.positions(grown)
     if (old := (found < data.shape).all(axis=1)).any():
         raise ArrayonError(
@@ -46,6 +49,19 @@ def add_entities(
     rows = np.unique(np.column_stack([grown.canonical(found), stored]), axis=0, return_index=True)[1]
     replace(grown, cells=found[rows], values=stored[rows], unlisted="missing")  # refuses any other repeat
     return _with_cells(data, grown, found[rows], stored[rows], _settle(data, stored, unlisted))
+
+
+def with_labels(data: RelationalArray, axis: int, labels: pd.Index, unlisted: Unlisted) -> RelationalArray:
+    """With those of the labels that are new to an axis, and no cell of theirs listed."""
+    if labels.isin(data.labels[axis]).all():
+        return data
+    more = data.entities[axis].extended(labels)
+    grown = replace(
+        data,
+        entities=tuple(more if own is data.entities[axis] else own for own in data.entities),
+        originals=(),
+    )
+    return _with_cells(data, grown, data.cells[:0], data.values[:0], unlisted)
 
 
 def cells_of_new_entities(data: RelationalArray, grown: RelationalArray) -> Cells:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ import pandas as pd
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.reading.arrow import as_pandas
+from arrayon.reading.assembly import assemble
 from arrayon.reading.frames import data_array_listing, frame_listing
 from arrayon.reading.graphs import graph_listing
-from arrayon.reading.interpret import interpret, with_axis_names
+from arrayon.reading.interpret import with_axis_names
 from arrayon.reading.listing import Listing, dense_listing, sparse_listing
 from arrayon.reading.options import Options
-from arrayon.reading.questions import preview, read_or_ask
+from arrayon.reading.side import SideOptions, attach
+from arrayon.reading.times import with_time
 
 
 def array(source: Any, **options: Any) -> RelationalArray:
@@ -25,13 +28,14 @@ def array(source: Any, **options: Any) -> RelationalArray:
     pandas, polars or Arrow, a Series with a MultiIndex, an `xarray.DataArray`, a `scipy.sparse` matrix or a
     networkx graph. The options are those of `arrayon.read`.
     """
-    settings = Options.of(options)
+    side, settings = SideOptions.taken_from(options), Options.of(options)
     if not isinstance(source, RelationalArray):
-        source = as_pandas(source)
-        return read_or_ask(lambda own: interpret(source_listing(source, own), own), settings, preview)
-    if given := [name for name, value in options.items() if value is not None]:
+        return assemble(partial(source_listing, as_pandas(source)), settings, side)()
+    if given := [
+        name for name, value in options.items() if value is not None and (name != "time" or source.side)
+    ]:
         raise ArrayonError(f"This array has been read already, so it takes no options ({', '.join(given)}).")
-    return source
+    return attach(source if settings.time is None else with_time(source, settings.time), None, side, settings)
 
 
 def source_listing(source: Any, options: Options) -> Listing:

@@ -4,24 +4,30 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from arrayon.data.relational import RelationalArray, Unlisted
 from arrayon.errors import ArrayonError
 from arrayon.families.table import Kind
+from arrayon.reading.assembly import assemble
 from arrayon.reading.formats import containers, coordinates, edge_lists, networks, pajek
 from arrayon.reading.formats.content import STANDARD_INPUT, Content, decode, load_content
 from arrayon.reading.formats.delimited import text_grid
 from arrayon.reading.formats.workbook import sheet_grid
 from arrayon.reading.frames import frame_listing
-from arrayon.reading.interpret import interpret, with_axis_names
+from arrayon.reading.interpret import with_axis_names
 from arrayon.reading.listing import Listing
 from arrayon.reading.options import Column, Columns, Decimal, Duplicates, Layout, Options
-from arrayon.reading.questions import preview, read_or_ask
+from arrayon.reading.questions import read_or_ask
+from arrayon.reading.side import SideOptions
 from arrayon.reading.tables.cells import cells_table, label_columns
 from arrayon.reading.tables.grid import Grid
-from arrayon.reading.tables.table import table_listing
+from arrayon.reading.tables.header import with_corner, without_title
+from arrayon.reading.tables.table import table_listing, tidy
+from arrayon.reading.values import mostly_numbers
 
 Reader = Callable[[bytes, Options], Listing]
 
@@ -68,6 +74,14 @@ def read(
     sheet: Column | None = None,
     variable: str | None = None,
     encoding: str | None = None,
+    covariates: Any = None,
+    attributes: Any = None,
+    similarities: Any = None,
+    distances: Any = None,
+    exposure: Any = None,
+    categorical: Columns | None = None,
+    time: Column | None = None,
+    every: str | float | None = None,
 ) -> RelationalArray:
     """Read a file, or standard input if `path` is "-". What the file leaves open, an error asks for.
 
@@ -91,6 +105,15 @@ def read(
         sheet: The sheet of a workbook, by name or position.
         variable: The array of a .mat, .npz or netCDF file, or the network of a Pajek project.
         encoding: That of a text file, if it is not UTF-8.
+        covariates: What is known of each cell: columns of this table, or tables or paths of cells.
+        attributes: A table or path with a row an entity, or a graph's node attributes by name. Where there
+            are several sets of entities, a dict by axis.
+        similarities: Between the entities of an axis: square and labelled, or long. By axis, as above.
+        distances: The same, where smaller means more alike.
+        exposure: For counts: the column, or table of cells, to which the mean is in proportion.
+        categorical: Covariates and attributes whose numbers are codes.
+        time: The axis or column of time.
+        every: Gathers timestamps by "minute", "hour", "day", "week", "month", "quarter", "year" or a number.
     """
     options = Options(
         axes=axes,
@@ -110,10 +133,29 @@ def read(
         sheet=sheet,
         variable=variable,
         encoding=encoding,
+        time=time,
+        every=every,
     )
+    side = SideOptions(covariates, attributes, similarities, distances, exposure, categorical)
     with _naming(path) as name:
-        content = load_content(name)
-        return read_or_ask(lambda own: interpret(_listing(content, own), own), options, preview)
+        finish = assemble(partial(_listing, load_content(name)), options, side)
+    return finish()
+
+
+def read_frame(path: str | os.PathLike[str], options: Options) -> tuple[pd.DataFrame, bool]:
+    """A table with a header, and whether its columns have types of their own."""
+    with _naming(path) as name:
+        if (content := load_content(name)).suffix in _PARQUET:
+            return containers.parquet_frame(content.data), True
+        grid = with_corner(tidy(without_title(_grid(content, Options(encoding=options.encoding)))))
+        grid.check_lengths()
+        names, counted = list(grid.text(0)), grid.text(slice(1, None), 0).tolist()
+        # The row numbers that pandas and R write before a column of labels.
+        numbered = names[0] == "" and counted in (
+            [str(n + start) for n in range(len(counted))] for start in (0, 1)
+        )
+        skipped = int(numbered and not mostly_numbers(grid.text(slice(1, None), 1)))
+        return grid.take(slice(1, None), slice(skipped, None)).frame(names[skipped:]), False
 
 
 def read_cells(

@@ -33,7 +33,12 @@ def frame_listing(frame: pd.DataFrame, options: Options) -> Listing:
     if isinstance(frame.index, pd.MultiIndex) and options.layout != "matrix" and frame.shape[1] == 1:
         return long_listing(frame.reset_index(allow_duplicates=True), True, without_drop)
     names = None if _only_counts(whole.columns) else list(text_index(frame.columns[:SAMPLE_COLUMNS]))
-    if not _is_row_numbers(frame.index) and options.layout != "long" and options.value is None:
+    if (
+        not _is_row_numbers(frame.index)
+        and options.layout != "long"
+        and options.value is None
+        and not options.beside
+    ):
         headed = options.layout is None and names is not None and are_headings(names)
         return long_listing(whole, True, options) if headed else _wide_listing(frame, without_drop)
     sample = _sample(frame)

@@ -10,7 +10,7 @@ from arrayon.arrays import Bools
 from arrayon.errors import ArrayonError
 from arrayon.reading.labels import encode, text_index
 from arrayon.reading.listing import Listing, default_axes
-from arrayon.reading.options import Options
+from arrayon.reading.options import Options, picks
 from arrayon.reading.values import Values, read_values
 
 Edge = tuple[int, int, dict[str, Any]]
@@ -26,7 +26,13 @@ def graph_listing(graph: Any, options: Options) -> Listing:
     edges = [(position[source], position[target], own) for source, target, own in graph.edges(data=True)]
     marks, names = encode([mark for _, mark in graph.nodes(data="bipartite")])
     sides = names[marks] == max(names) if len(names) == 2 and "" not in names else None
-    return edges_listing(text_index(graph), edges, graph.is_directed(), sides, options)
+    listing = edges_listing(nodes := text_index(graph), edges, graph.is_directed(), sides, options)
+    if options.beside and len(listing.cells) == len(edges):
+        attributes = pd.DataFrame([own for *_, own in edges]).rename(columns=str)
+        listing = replace(listing, beside=attributes.iloc[:, picks(options.beside, list(attributes))])
+    return replace(
+        listing, nodes=pd.DataFrame([own for _, own in graph.nodes(data=True)], nodes).rename(columns=str)
+    )
 
 
 def edges_listing(

@@ -46,6 +46,14 @@ class Listing:
     """Where a cell stands in the source, for as long as the cells are the source's."""
     layout: SourceLayout = "long"
     originals: tuple[pd.Index, ...] = ()
+    beside: pd.DataFrame | None = None
+    """The columns that `Options.beside` names, for as long as the cells are the source's."""
+    typed: bool = True
+    """Whether the types of those columns are the source's own."""
+    nodes: pd.DataFrame | None = None
+    """A graph's attributes, by label."""
+    time: str | None = None
+    """The axis that a table's column of time has become."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from arrayon.errors import ArrayonError
 from arrayon.reading.arrow import as_pandas
 from arrayon.reading.labels import as_text, encode
 from arrayon.reading.options import Options
+from arrayon.reading.times import period_positions
 from arrayon.reading.values import read_values
 
 Unknown = Literal["error", "keep"]
@@ -41,6 +42,14 @@ class NamedCells:
         ]
         return np.stack(positions, axis=1).astype(np.int32)
 
+    def with_future(self, data: RelationalArray) -> Cells:
+        """As with `unknown="keep"`, but a later time lies past the end of its axis."""
+        found = self.positions(data, "keep")
+        if (time := data.side.time) is not None:
+            codes, labels = self._columns[time]
+            found[:, time] = period_positions(data, labels)[codes]
+        return found
+
 
 def find_cells(data: RelationalArray, cells: Any, *, unknown: Unknown = "error") -> Cells:
     return NamedCells(data, cells).positions(data, unknown)
@@ -55,7 +64,7 @@ def find_values(data: RelationalArray, positions: Cells, values: Any) -> Floats:
         numbers = _category_codes(data, column)
     else:
         numbers = read_values(column, lambda entry: f"value {entry}", Options(kind="real")).numbers
-    data.check_values(positions, numbers)
+    data.check_values(np.minimum(positions, np.subtract(data.shape, 1)), numbers)
     return numbers
 
 
@@ -70,7 +79,14 @@ def split_values(data: RelationalArray, cells: Any) -> tuple[Any, Any]:
     if cells.shape[1] <= data.ndim:
         return cells, None
     labelled = axis_columns(data, [as_text(name) for name in cells.columns])
-    others = [column for column in range(cells.shape[1]) if column not in labelled]
+    known = {own.name.casefold() for own in data.side.variables}
+    others = [
+        place
+        for place, name in enumerate(cells.columns)
+        if place not in labelled and as_text(name).casefold() not in known
+    ]
+    if not others:
+        return cells, None
     if len(others) > 1:
         raise ArrayonError(
             f"The values could be in any of {list(cells.columns[others])}. Say which, or drop the others."

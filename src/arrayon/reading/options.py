@@ -53,6 +53,10 @@ class Options:
     sheet: Column | None = None
     variable: str | None = None
     encoding: str | None = None
+    time: Column | None = None
+    every: str | float | None = None
+    beside: tuple[str, ...] = ()
+    """Columns that hold side information. Users name them as `covariates` or `exposure`."""
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -67,7 +71,7 @@ class Options:
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Options:
-        known = [field.name for field in fields(cls)]
+        known = [field.name for field in fields(cls) if field.name != "beside"]
         for name in given.keys() - known:
             raise ArrayonError(f"Unknown option {name!r}.{near_matches(name, known)}")
         return cls(**given)

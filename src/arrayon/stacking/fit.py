@@ -17,6 +17,7 @@ from arrayon.stacking.corrector import EVIDENCE_ALONE, EXPLAINER, SCREEN
 from arrayon.stacking.evidence.sources import Evidence, sources_of
 from arrayon.stacking.learned import Learned
 from arrayon.stacking.screen import Screen
+from arrayon.stacking.softmax import SoftmaxFactorization
 
 _POOLED_DRAWS = 400
 _BATCH_CELLS = 500_000
@@ -38,6 +39,10 @@ class StackFit(Fit):
     @property
     def parts(self) -> list[tuple[float, SampledFit]]:
         return list(zip(self.learned.shares.tolist(), self.members, strict=False))
+
+    @property
+    def advisers(self) -> list[SampledFit]:
+        return [own for own in self.members if isinstance(own.model, SoftmaxFactorization)]
 
     def with_parts(self, change: Callable[[SampledFit], SampledFit]) -> StackFit:
         members = list(map(change, self.members))
@@ -126,7 +131,7 @@ class StackFit(Fit):
         return np.arcsinh(self.derivatives(cells, self.data.values_at(cells))[0])
 
     def features(self, cells: Cells, means: Sequence[Floats], evidence: Evidence) -> dict[str, Floats]:
-        pooled, advice = self.pool(means), [member.mean(cells) for member in self.members[len(means) :]]
+        pooled, advice = self.pool(means), [member.mean(cells) for member in self.advisers]
         level = self._level(pooled)
         opinions = {
             f"member {number}": self._level(mean) - level for number, mean in enumerate([*means, *advice])
@@ -150,7 +155,7 @@ class StackFit(Fit):
         features = self.features(cells, self._means(cells), evidence)
         for own in self.learned.correctors:
             if own.role == EXPLAINER:
-                title = evidence.titles.get(own.features[0]) or self.members[-1].model.name
+                title = evidence.titles.get(own.features[0]) or self.advisers[0].model.name
                 shifts[title] = shifts.get(title, 0) + own.shift(features)
         shifts = shifts or {"local evidence": np.ones(len(cells))}
         return {title: (shift, evidence.reasons(title, cells)) for title, shift in shifts.items()}

@@ -34,14 +34,19 @@ class Learned(NamedTuple):
     def as_draws(self) -> list[Draw]:
         """One for each corrector."""
         common = _without(self, "correctors")
-        return [common | _without(own, "forest") | own.forest._asdict() for own in self.correctors]
+        return [common | as_draw(own) for own in self.correctors]
 
     @classmethod
     def of_draws(cls, draws: Sequence[Draw]) -> Self:
-        correctors = tuple(
-            Corrector(**_fields(Corrector, draw), forest=Forest(**_fields(Forest, draw))) for draw in draws
-        )
-        return cls(**_fields(cls, draws[0]), correctors=correctors)
+        return cls(**_fields(cls, draws[0]), correctors=tuple(map(corrector_of, draws)))
+
+
+def as_draw(corrector: Corrector) -> dict[str, Any]:
+    return _without(corrector, "forest") | corrector.forest._asdict()
+
+
+def corrector_of(draw: Draw) -> Corrector:
+    return Corrector(**_fields(Corrector, draw), forest=Forest(**_fields(Forest, draw)))
 
 
 def _without(record: NamedTuple, name: str) -> dict[str, Any]:

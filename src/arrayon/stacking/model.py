@@ -13,6 +13,7 @@ from arrayon.models.contract import Draw, Effort, Model, Plan
 from arrayon.models.fit import Fit
 from arrayon.models.sampled import SampledModel
 from arrayon.stacking.fit import StackFit
+from arrayon.stacking.informed import InformedFit, informed
 from arrayon.stacking.learned import Learned
 from arrayon.stacking.members import default_work, entrants, given_members
 from arrayon.stacking.race import Race
@@ -30,6 +31,8 @@ class Stack(Model):
     """
 
     models: Sequence[Model | str] | None = None
+
+    uses = ("covariates", "attributes", "similarities", "exposure", "time")
 
     def __post_init__(self) -> None:
         if self.models is None:
@@ -51,10 +54,11 @@ class Stack(Model):
         sampled, is_open = data.for_sampling, self.models is None
         work = default_work(sampled) if effort.work is None else _SAMPLING_SHARE * effort.work
         members = entrants(sampled, work) if is_open else self._members(sampled)
-        return Race(self, data, effort, members, work, is_open).start()
+        race = Race(self, data, effort, members, work, is_open).start()
+        return informed(race, data, effort) if data.side else race
 
     def restore(self, data: RelationalArray, draws: Sequence[Draw], members: Sequence[Any]) -> Fit:
-        return StackFit(self, data, members, Learned.of_draws(draws))
+        return (InformedFit if data.side else StackFit)(self, data, members, Learned.of_draws(draws))
 
     def prior_fit(self, data: RelationalArray, rng: Rng) -> Fit:
         raise ArrayonError("A stack has no prior of its own to draw from. Name one of its members.")

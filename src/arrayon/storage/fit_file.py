@@ -16,7 +16,7 @@ from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.contract import Draw
 from arrayon.models.fit import Fit
-from arrayon.storage import version1
+from arrayon.storage import side_group, version1
 from arrayon.storage.settings import build, spell
 
 FORMAT_VERSION = 2
@@ -36,7 +36,7 @@ _RULES = (
 
 def write(path: Path, fit: Fit, settings: dict[str, Any]) -> None:
     outputs.check_output(path, outputs.FIT)
-    groups = _pack(fit, "") | {"/data": _pack_data(fit.data)}
+    groups = _pack(fit, "") | {"/data": _pack_data(fit.data)} | {"/side": side_group.pack(fit.data.side)}
     groups[""].attrs |= {
         "format": outputs.FIT_FORMAT,
         "format_version": FORMAT_VERSION,
@@ -77,7 +77,9 @@ def _unpack_fit(tree: Any) -> Fit:
         data = data.under(version1.family(data, [own[0] for own in draws]))
         draws = [[version1.draw(draw, data.family) for draw in own] for own in draws]
     else:
-        data = data.under(build(json.loads(tree["data"].attrs["family"])))
+        data = data.under(build(json.loads(tree["data"].attrs["family"]))).with_side(
+            side_group.unpack(tree["side"])
+        )
     model, *models = (build(json.loads(group.attrs["model"])) for group in groups)
     return model.restore(
         data, draws[0], [own.restore(data, its, ()) for own, its in zip(models, draws[1:], strict=True)]

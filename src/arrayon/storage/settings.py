@@ -9,10 +9,20 @@ from arrayon.families.table import KINDS
 from arrayon.families.wild import Fences
 from arrayon.stacking.model import NAMED
 from arrayon.stacking.softmax import SoftmaxFactorization
+from arrayon.stacking.specialists.forecaster import Forecaster
+from arrayon.stacking.specialists.newcomer import Newcomer
 
 _CLASSES: dict[str, type] = {
     own.__name__: own
-    for own in (*map(type, NAMED.values()), *KINDS.values(), Fences, SoftClip, SoftmaxFactorization)
+    for own in (
+        *map(type, NAMED.values()),
+        *KINDS.values(),
+        Fences,
+        SoftClip,
+        SoftmaxFactorization,
+        Newcomer,
+        Forecaster,
+    )
 }
 
 

@@ -24,6 +24,12 @@ class Function(Term):
     mirrored: ClassVar[bool] = False
     """Whether an undirected pair takes `(W + W') / sqrt(2)`, because `W` itself is not symmetric."""
     listed_only: ClassVar[bool] = False
+    uses_pattern: ClassVar[bool] = False
+    """Whether entities are taken to be alike if the same cells of theirs are observed."""
+    always_reciprocal: ClassVar[bool] = False
+    """Whether a directed pair has a term of its own even without covariates or attributes."""
+    likeness = True
+    """Whether attributes give terms for how alike the two ends are."""
 
     def __init__(self, layout: Layout, rank: int, shapes: Shapes) -> None:
         super().__init__(layout, shapes)
@@ -51,9 +57,6 @@ class Function(Term):
     def describe(self, parameters: Arrays) -> Arrays:
         """Traces and positions to keep in a draw."""
         return {f"positions_{k}": parameters[f"positions_{k}"] for k in self.spaces}
-
-    def draw_hyper(self, rng: Rng) -> Arrays:
-        return {}
 
     def extra_work(self) -> float:
         """The cost of `parts` and its vjp, in multiplications."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,7 @@ class Layout:
     """Whether rows and columns are the same entities."""
     undirected: bool
     amplitude: float
+    data: RelationalArray = field(compare=False, repr=False)
 
     @classmethod
     def of(cls, data: RelationalArray, draw: Mapping[str, Any] | None = None) -> Self:
@@ -37,7 +38,9 @@ class Layout:
             axes = tuple(draw["axes"].tolist())
         sizes = tuple(data.shape[axis] for axis in axes)
         family = data.family
-        return cls(axes, sizes, family.channels, data.shared is not None, data.undirected, family.amplitude)
+        return cls(
+            axes, sizes, family.channels, data.shared is not None, data.undirected, family.amplitude, data
+        )
 
     @property
     def rows(self) -> int:

@@ -12,11 +12,13 @@ from arrayon.data.relational import RelationalArray
 from arrayon.errors import UnsupportedError, check_whole
 from arrayon.families.laws import Law
 from arrayon.models.budget import Budget
-from arrayon.models.contract import Draw, Structure, Surface, best_draw
+from arrayon.models.contract import Draw, Effort, Plan, Structure, Surface, best_draw
 from arrayon.models.latent import growth, pictures
+from arrayon.models.latent.effects import until_settled
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.sampler import HamiltonianSampler
+from arrayon.models.latent.slopes import Slopes
 from arrayon.models.latent.support import LISTED_COST, Dense, Listed, Support, observed
 from arrayon.models.latent.target import Target, predictor
 from arrayon.models.newcomers import Blends, NewCells
@@ -48,6 +50,9 @@ class LatentModel(SampledModel):
     """Whether a new entity is a blend of known ones, which suits normal vectors, and not a copy of one."""
     most_leapfrog: ClassVar[int] = 20
     budget: ClassVar[Budget]
+    uses: ClassVar[tuple[str, ...]] = ("covariates", "attributes", "similarities", "exposure")
+    settles_effects: ClassVar[bool] = False
+    """Whether a default fit goes on until its effects are good."""
 
     @abstractmethod
     def function(self, layout: Layout) -> Function:
@@ -55,6 +60,14 @@ class LatentModel(SampledModel):
 
     def surface(self, data: RelationalArray, draw: Draw) -> Surface | None:
         return None
+
+    def effect_names(self, data: RelationalArray) -> list[str]:
+        slopes = predictor(self.function(Layout.of(data))).find(Slopes)
+        return [] if slopes is None else slopes.names
+
+    def plan(self, data: RelationalArray, effort: Effort) -> Plan:
+        plan, is_default = super().plan(data, effort), not effort.counts and effort.work is None
+        return until_settled(plan, self.effect_names(data)) if self.settles_effects and is_default else plan
 
     def check(self, data: RelationalArray) -> None:
         if data.ndim > self.most_axes:
@@ -157,6 +170,7 @@ class LatentModel(SampledModel):
         function = self.function(layout := Layout.of(data))
         cells = data.n_observed * LISTED_COST if listed else data.volume
         products = layout.channels * cells * (3 * function.rank + _WORK_A_CELL * data.family.cost)
+        products += cells * 8 * len(self.effect_names(data)) // (LISTED_COST if listed else 1)
         loadings = layout.slices * layout.columns * (function.rank + 2) * _WORK_A_CELL
         return (
             _WORK_A_CALL + products + loadings + _size(function) * _WORK_A_PARAMETER + function.extra_work()
@@ -165,7 +179,9 @@ class LatentModel(SampledModel):
     def bytes_needed(self, data: RelationalArray) -> float:
         function = self.function(layout := Layout.of(data))
         cells = data.n_observed if self.lists_cells(data) else data.volume
-        shared = 48 * cells + 10 * data.volume * (data.unlisted == "zero")
+        shared = (48 + 20 * len(self.effect_names(data))) * cells + 10 * data.volume * (
+            data.unlisted == "zero"
+        )
         numbers = 4 * layout.channels * cells + 4 * layout.slices * max(
             layout.columns * function.rank, layout.rows
         )

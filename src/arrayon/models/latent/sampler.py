@@ -9,7 +9,10 @@ from arrayon.mcmc import hamiltonian
 from arrayon.mcmc.ascent import Ascent, climb
 from arrayon.mcmc.hamiltonian import Tuning
 from arrayon.models.contract import Draw
+from arrayon.models.latent.dyads import Dyads
 from arrayon.models.latent.margins import whiten_levels
+from arrayon.models.latent.shear import Shear
+from arrayon.models.latent.slopes import Slopes
 from arrayon.models.latent.target import Target
 from arrayon.models.latent.terms import Arrays
 from arrayon.models.sampled import Sampler
@@ -29,6 +32,8 @@ class Chain:
     """None once the climb is over."""
     log_likelihood: float = 0.0
     acceptance: float = 1.0
+    information: float = 1.0
+    """For a shear: the likelihood's mean curvature."""
     curvatures: Floats | None = None
     """For sweeps: the likelihood's usual one in each latent value."""
 
@@ -36,6 +41,8 @@ class Chain:
 class HamiltonianSampler(Sampler[Chain]):
     def __init__(self, target: Target, guide: Arrays, n_leapfrog: int) -> None:
         self.target, self.function, self.guide, self.n_leapfrog = target, target.function, guide, n_leapfrog
+        slopes = target.predictor.find(Slopes)
+        self.shear = Shear(target, slopes, target.predictor.find(Dyads)) if slopes and slopes.names else None
 
     def start(self, rng: Rng) -> Chain:
         position = _START_SPREAD * rng.standard_normal(self.target.size, np.float32)
@@ -55,12 +62,13 @@ class HamiltonianSampler(Sampler[Chain]):
 
     def from_prior(self, rng: Rng) -> Chain:
         position = rng.standard_normal(self.target.size, np.float32)
-        return Chain(position, self.function.draw_hyper(rng), Tuning.guess(np.ones_like(position)))
+        return Chain(position, self.target.predictor.draw_hyper(rng), Tuning.guess(np.ones_like(position)))
 
     def advance(self, state: Chain, rng: Rng, warmed: float) -> Chain:
         # A path that flies off overflows on its way, and is then rejected.
         with np.errstate(over="ignore", invalid="ignore"):
             if state.ascent is None:
+                self._shear(state, rng, warmed)
                 self.move(state, rng, warmed)
             else:
                 self._climb(state, state.ascent, rng, warmed)
@@ -90,11 +98,17 @@ class HamiltonianSampler(Sampler[Chain]):
     def parameters(self, state: Chain) -> Arrays:
         return self.target.unpack(state.position) | state.hyper
 
+    def _shear(self, state: Chain, rng: Rng, warmed: float) -> None:
+        if self.shear is not None:
+            if warmed < 1:
+                state.information = self.shear.information(self.parameters(state))
+            self.shear.move(self.parameters(state), state.information, rng)
+
     def _climb(self, state: Chain, ascent: Ascent, rng: Rng, warmed: float) -> None:
         rates = np.full_like(state.position, _CLIMB_RATE)
         for name, view in self.target.unpack(rates).items():
             # At a mode, scales are too large and the noise too small.
-            view *= not name.endswith(("scales", "family"))
+            view *= not name.endswith(("scales", "family", "dyad_terms"))
         state.position = climb(
             self.target.likelihood(state.hyper), state.position, ascent, rates, self.n_leapfrog
         )

@@ -6,6 +6,8 @@ gradient with respect to those values back to the operation's arguments.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,12 @@ LISTED_COST = 8
 class Support(ABC):
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.kept: dict[str, Any] = {}
+        """What terms have worked out for these cells."""
+
+    @property
+    @abstractmethod
+    def cells(self) -> Cells: ...
 
     @abstractmethod
     def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
@@ -40,6 +48,12 @@ class Support(ABC):
 
 class Dense(Support):
     """Every cell."""
+
+    @cached_property
+    def cells(self) -> Cells:
+        order = [*range(2, len(self.layout.axes)), 1, 0]
+        places = np.indices([self.layout.sizes[place] for place in order], np.int32).reshape(len(order), -1)
+        return places[np.argsort([self.layout.axes[place] for place in order])].T
 
     def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         flat = loadings.reshape(self.layout.slices * self.layout.columns, rows.shape[1])
@@ -78,7 +92,11 @@ class Listed(Support):
 
     def __init__(self, layout: Layout, cells: Cells) -> None:
         super().__init__(layout)
-        self.cells, self.places = cells, layout.locate(cells)
+        self._cells, self.places = cells, layout.locate(cells)
+
+    @property
+    def cells(self) -> Cells:
+        return self._cells
 
     def product(self, rows: Floats, loadings: Floats) -> tuple[Floats, PairVjp]:
         return self._product(rows, loadings, self.places)

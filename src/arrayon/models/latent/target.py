@@ -8,19 +8,27 @@ import numpy as np
 from arrayon.arrays import Floats, Rng
 from arrayon.families.family import Family, Parameters
 from arrayon.mcmc.hamiltonian import Likelihood
+from arrayon.models.latent.dyads import Dyads
 from arrayon.models.latent.function import Function
 from arrayon.models.latent.margins import Margins
 from arrayon.models.latent.observations import Observations
+from arrayon.models.latent.slopes import Slopes
 from arrayon.models.latent.support import Support
-from arrayon.models.latent.terms import Arrays, Sum
+from arrayon.models.latent.terms import Arrays, Sum, Term
 
-_TERMS = (Margins,)
 _CURVATURE_PROBES = 8
 
 
 def predictor(function: Function) -> Sum:
-    """`W`: a model's function, and the terms that every model has."""
-    return Sum(function, *(term(function.layout) for term in _TERMS))
+    """`W`: a model's function, and the terms that any model has."""
+    layout, side = function.layout, function.layout.data.side
+    has_slopes = bool(side.covariates or side.attributes)
+    terms: list[Term] = [Margins(layout, function.uses_pattern)]
+    if has_slopes or side.exposure:
+        terms.append(Slopes(layout, function.likeness))
+    if layout.tied and not layout.undirected and (has_slopes or function.always_reciprocal):
+        terms.append(Dyads(layout))
+    return Sum(function, *terms)
 
 
 class Target:

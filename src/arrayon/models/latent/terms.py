@@ -30,6 +30,9 @@ class Term(ABC):
     ) -> tuple[Floats, Callable[[Floats], Arrays]]:
         """`latent` plus this term, as `(channels, cells)`. For the first term of a sum it is None."""
 
+    def draw_hyper(self, rng: Rng) -> Arrays:
+        return {}
+
     def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
         """A Gibbs step that leaves `W` as it is. It may change the whitened parameters in place."""
         return {}
@@ -39,6 +42,9 @@ class Sum(Term):
     def __init__(self, *terms: Term) -> None:
         super().__init__(terms[0].layout, _merged([term.shapes for term in terms]))
         self.terms = terms
+
+    def find[Sort: Term](self, sort: type[Sort]) -> Sort | None:
+        return next((term for term in self.terms if isinstance(term, sort)), None)
 
     def parts(self, parameters: Arrays) -> tuple[Arrays, Vjp]:
         parts, vjps = zip(*(term.parts(parameters) for term in self.terms), strict=True)
@@ -52,6 +58,9 @@ class Sum(Term):
             latent, term_vjp = term.add(parts, support, latent)
             vjps.append(term_vjp)
         return latent, lambda gradient: _merged([vjp(gradient) for vjp in vjps])
+
+    def draw_hyper(self, rng: Rng) -> Arrays:
+        return _merged([term.draw_hyper(rng) for term in self.terms])
 
     def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
         return _merged([term.update_hyper(parameters, rng) for term in self.terms])

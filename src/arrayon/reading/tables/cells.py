@@ -46,6 +46,10 @@ def label_columns(table: pd.DataFrame, data: RelationalArray, options: Options) 
             labels = labels.where(labels.isin(known) | ~whole.isin(known), whole)
         cells[axis] = labels[codes]
     others = [column for column in range(len(names)) if column not in columns]
+    known = {own.name.casefold() for own in data.side.variables}
+    brought = [column for column in others if names[column].casefold() in known]
+    cells |= {names[column]: table.iloc[:, column].to_numpy() for column in brought}
+    others = [column for column in others if column not in brought]
     if options.value == "none" or not others:
         return pd.DataFrame(cells)
     if options.value is None and len(others) > 1:

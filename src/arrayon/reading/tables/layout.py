@@ -27,13 +27,17 @@ def infer_layout(
     """`keyed` says that no two rows have the same first entry."""
     if options.layout is not None:
         return options.layout
-    if options.value is not None:
+    if options.value is not None or options.beside or options.every is not None:
         return "long"
     if options.row_labels is not None:
         return "matrix"
     if names is not None and _labels_both_ways(names, sample, keyed):
         return "matrix"
-    if options.axes is not None or (names is not None and _heads_long_table(names, sample)):
+    if (
+        options.axes is not None
+        or options.time is not None
+        or (names is not None and _heads_long_table(names, sample))
+    ):
         return "long"
     return "matrix" if _holds_matrix(names, sample, shape, keyed) else "long"
 

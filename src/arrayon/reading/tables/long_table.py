@@ -18,7 +18,7 @@ from arrayon.reading.labels import (
     without_zero_fractions,
 )
 from arrayon.reading.listing import Listing, check_shape
-from arrayon.reading.options import Options
+from arrayon.reading.options import Options, picks
 from arrayon.reading.tables.columns import column_roles
 from arrayon.reading.tables.headings import pairing
 from arrayon.reading.values import Values, read_values
@@ -28,7 +28,16 @@ def long_listing(table: pd.DataFrame, named: bool, options: Options) -> Listing:
     """Messages name a row by the table's index. Unless it is `named`, its columns have no headings."""
     if table.empty:
         raise ArrayonError("The table is empty.")
-    axes, value = column_roles(table, named, options)
+    names = [as_text(name) if named else str(at) for at, name in enumerate(table.columns)]
+    beside, time = (
+        picks(options.beside, names),
+        picks(None if options.time is None else [options.time], names),
+    )
+    apart = [column for column in time if column not in picks(options.axes, names)]
+    axes, value = column_roles(
+        table, named, replace(options, drop=[*picks(options.drop, names), *beside, *apart])
+    )
+    axes = [*axes, *apart]
     encoded = _spelled_alike([encode_labels(table.iloc[:, axis], place_in(table, axis)) for axis in axes])
     labels = tuple(labels for _, labels in encoded)
     check_shape([len(own) for own in labels], len(table))
@@ -47,6 +56,8 @@ def long_listing(table: pd.DataFrame, named: bool, options: Options) -> Listing:
         valueless=value is None,
         place=lambda row: f"row {rows[row]}",
     )
+    others = table.iloc[:, beside].set_axis([names[column] for column in beside], axis=1)
+    listing = replace(listing, beside=others, time=listing.axes[axes.index(time[0])] if time else None)
     return replace(listing, undirected=False) if _states_direction(listing) else listing
 
 
@@ -90,7 +101,9 @@ def _states_direction(listing: Listing) -> bool:
     pairs = combinations(listing.axes, 2)
     if listing.named and any(pairing(*pair) == "ordered" for pair in pairs):
         return True
-    return len(listing.axes) > 2 and not are_whole_numbers(_third_labels(listing))
+    return len(listing.axes) > 2 + (listing.time is not None) and not are_whole_numbers(
+        _third_labels(listing)
+    )
 
 
 def _third_labels(listing: Listing) -> pd.Index:

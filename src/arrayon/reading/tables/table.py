@@ -36,7 +36,9 @@ def table_listing(whole: Grid, options: Options) -> Listing:
         dropped, grid = [*dropped, 0], grid.take(columns=slice(1, None))
     header = has_header(grid) if options.header is None else options.header
     grid.check_lengths()
-    return long_listing(_long_frame(every, header), header, replace(options, drop=dropped))
+    return replace(
+        long_listing(_long_frame(every, header), header, replace(options, drop=dropped)), typed=False
+    )
 
 
 def _dropped(grid: Grid, options: Options) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 from arrayon.arrays import Cells, Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.stacking.evidence.associations import Associations
+from arrayon.stacking.evidence.beside import LikeEntities, Regressors
 from arrayon.stacking.evidence.coverage import Coverage
 from arrayon.stacking.evidence.demand import Demand
 from arrayon.stacking.evidence.fibres import Fibres, Rivals
@@ -21,7 +22,7 @@ from arrayon.stacking.evidence.walks import LongWalks, Walks
 
 SOURCES: list[type[Source]] = [
     *(Mirror, MirrorResiduals, Fibres, Rivals, Demand, Paths, Walks, LongWalks),
-    *(LayerRules, Rules, LongRules, Associations, Ridge, LayerRidge),
+    *(LayerRules, Rules, LongRules, Associations, Ridge, LayerRidge, Regressors, LikeEntities),
 ]
 _LEAST_COVERAGE, _TRUSTED_COVERAGE = 0.1, 0.55
 """Beside the average entity's: counts are scaled up at most tenfold, and fade below about half."""
@@ -33,7 +34,9 @@ def suited_sources(data: RelationalArray) -> list[type[Source]]:
 
 def sources_of(features: Collection[str]) -> list[type[Source]]:
     """Once features are learned, their sources stay the same, however the data grows."""
-    return [source for source in SOURCES if any(source.marker in name for name in features)]
+    # What follows a colon may be the user's own words.
+    heads = {"".join(name.partition(": ")[:2]) for name in features}
+    return [source for source in SOURCES if any(source.marker in name for name in heads)]
 
 
 class Evidence:

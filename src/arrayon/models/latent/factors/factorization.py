@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from arrayon.models.budget import Budget
 from arrayon.models.latent.factors import population
 from arrayon.models.latent.factors.sweeps import SweepSampler
 from arrayon.models.latent.function import Function
+from arrayon.models.latent.kernels import Kernels
 from arrayon.models.latent.layout import Layout
 from arrayon.models.latent.loadings import load
 from arrayon.models.latent.model import MAX_DIM, LatentModel
@@ -41,6 +43,7 @@ class Factorization(LatentModel):
     dim: int | None = None
 
     blends_entities = True
+    uses = (*LatentModel.uses, "time")
     budget = Budget(48e9, chains=4, short=250, long=250, least=100)
 
     def __post_init__(self) -> None:
@@ -95,7 +98,7 @@ class Factors(Function):
     On shared axes, each dimension of a node's column vector leans on its row vector by a learned amount.
     """
 
-    mirrored = True
+    mirrored = uses_pattern = True
 
     def __init__(self, layout: Layout, rank: int) -> None:
         self.sizes = layout.sizes + (layout.channels,) * (layout.channels > 1)
@@ -103,6 +106,10 @@ class Factors(Function):
         shapes: Shapes = {name: (size, rank) for name, size in zip(self.names, self.sizes, strict=True)}
         super().__init__(layout, rank, shapes | {"scales": (rank,), "leanings": (rank * layout.tied,)})
         self.spread = (layout.amplitude / rank**0.5) ** (1 / len(self.sizes))
+        self.kernels = [
+            Kernels(layout.data, axis, name, self.spread**2, pattern=True, attributes=True)
+            for axis, name in zip(layout.axes, self.names, strict=False)
+        ]
         # In the order in which they number the slices.
         self.slicing = [*range(len(layout.sizes), len(self.sizes)), *range(2, len(layout.sizes))]
 
@@ -131,16 +138,25 @@ class Factors(Function):
         return self._hyper([population.neutral(self.rank, self.spread) for _ in self.sizes])
 
     def draw_hyper(self, rng: Rng) -> Arrays:
-        return self._hyper([population.draw_prior(self.rank, self.spread, rng) for _ in self.sizes])
+        hyper = self._hyper([population.draw_prior(self.rank, self.spread, rng) for _ in self.sizes])
+        return hyper | {
+            name: own for kernels in self.kernels for name, own in kernels.draw_prior(self.rank, rng).items()
+        }
 
     def update_hyper(self, parameters: Arrays, rng: Rng) -> Arrays:
-        drawn = []
-        for name, factor, widths in zip(
-            self.names, self.factors(parameters), parameters["widths"], strict=True
-        ):
-            drawn.append(population.draw_posterior(factor, widths, self.spread, rng))
-            parameters[name][:] = drawn[-1].whiten(factor)
-        return self._hyper(drawn)
+        drawn, hyper = [], dict[str, Any]()
+        for k, (name, factor) in enumerate(zip(self.names, self.factors(parameters), strict=True)):
+            drawn.append(
+                own := population.draw_posterior(
+                    factor - self._shift(parameters, k), parameters["widths"][k], self.spread, rng
+                )
+            )
+            if k < len(self.kernels):
+                hyper |= self.kernels[k].update(
+                    parameters, factor - own.mean, np.linalg.inv(own.root.T @ own.root), rng
+                )
+            parameters[name][:] = own.whiten(factor - self._shift(hyper, k))
+        return self._hyper(drawn) | hyper
 
     def describe(self, parameters: Arrays) -> Arrays:
         """Positions, strongest dimension first, with each dimension's size shared evenly by the axes."""
@@ -157,7 +173,13 @@ class Factors(Function):
 
     def factors(self, parameters: Arrays) -> list[Floats]:
         means, roots = parameters["means"], parameters["roots"]
-        return [np.dot(parameters[name], roots[k]) + means[k] for k, name in enumerate(self.names)]
+        return [
+            np.dot(parameters[name], roots[k]) + (means[k] + self._shift(parameters, k))
+            for k, name in enumerate(self.names)
+        ]
+
+    def _shift(self, parameters: Arrays, k: int) -> Any:
+        return self.kernels[k].shift(parameters) if k < len(self.kernels) else 0
 
     def _columns(self, factors: list[Floats], leanings: Floats) -> Floats:
         return factors[1] + leanings * factors[0] if self.layout.tied else factors[1]

@@ -14,16 +14,14 @@ from arrayon.arrays import Floats, Ints, Rng
 from arrayon.compiled import vector_kernel
 from arrayon.mcmc import hamiltonian
 from arrayon.mcmc.hamiltonian import Tuning
-from arrayon.models.latent.margins import entity_scale
+from arrayon.models.latent.margins import ENTITY_TERMS, entity_scale
 from arrayon.models.latent.sampler import Chain, HamiltonianSampler
-from arrayon.models.latent.support import Listed
 from arrayon.models.latent.target import Target
 from arrayon.models.latent.terms import Arrays
 
 if TYPE_CHECKING:
     from arrayon.models.latent.factors.factorization import Factors
 
-_TERMS = ("row_terms", "column_terms")
 _FIRST_SIZES = (1.5, 0.003), (4.0, 0.1)
 """Of the first and last dimension at the start, beside the prior's: in a matrix, and on more axes."""
 _STEPS = (0.6, 1.1)
@@ -53,7 +51,7 @@ class SweepSampler(HamiltonianSampler):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target, {}, _COMMON_LEAPFROG)
-        layout, cells = self.function.layout, cast(Listed, target.support).cells
+        layout, cells = self.function.layout, target.support.cells
         self.entities = np.ascontiguousarray(cells.T[list(layout.axes)])
         self.orders = [np.argsort(own, kind="stable") for own in self.entities]
         rows = self.entities.T + np.cumsum([0, *layout.sizes[:-1]], dtype=np.int32)
@@ -63,7 +61,7 @@ class SweepSampler(HamiltonianSampler):
             for own, size in zip(self.entities, layout.sizes, strict=True)
         ]
         swept, places = (
-            {*self.function.names[: len(layout.axes)], *_TERMS},
+            {*self.function.names[: len(layout.axes)], *ENTITY_TERMS},
             target.unpack(cast(Floats, np.arange(target.size))),
         )
         self.common = np.concatenate([own for name, own in places.items() if name not in swept], axis=None)
@@ -130,12 +128,12 @@ class SweepSampler(HamiltonianSampler):
 
     def _views(self, named: Arrays, axis: int) -> list[Floats]:
         """A row an entity."""
-        return [named[self.function.names[axis]], *(named[name].T for name in _TERMS[axis : axis + 1])]
+        return [named[self.function.names[axis]], *(named[name].T for name in ENTITY_TERMS[axis : axis + 1])]
 
     def _metric(self, parameters: Arrays, axis: int, curvatures: Floats) -> tuple[Floats, Floats]:
         """The map that whitens an entity's vector and terms, and each one's Cholesky factor of precision."""
         factors, count = self.function.factors(parameters), len(self.entities)
-        scales = [entity_scale(parameters, axis)] * len(curvatures) if axis < len(_TERMS) else []
+        scales = [entity_scale(parameters, axis)] * len(curvatures) if axis < len(ENTITY_TERMS) else []
         inverse = np.linalg.inv(linalg.block_diag(parameters["roots"][axis].astype(float), *scales))
         roots = np.tile((inverse @ inverse.T).astype(np.float32), (len(factors[axis]), 1, 1))
         by_channel = np.atleast_2d(parameters["scales"] * (factors[count] if len(factors) > count else 1))

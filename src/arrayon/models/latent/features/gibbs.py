@@ -29,6 +29,8 @@ class Sweep(NamedTuple):
     """`(slots, group, slices, sides)`: of a node's slot with each of the other node's slots in its group."""
     terms: Floats
     """`(2, slices, sides, nodes)`: the additive terms of a node, and of the other node."""
+    offsets: Floats
+    """`(nodes, slices, sides, nodes)`: the terms of single cells, or nothing."""
     targets: Floats
     """`(nodes, rows of targets, cells)`."""
     effects: Floats
@@ -83,6 +85,8 @@ def _gather(s: Sweep, node: int) -> None:
         for side in range(sides):
             for other in range(nodes):
                 s.latent[k, side, other] = s.terms[0, k, side, node] + s.terms[1, k, side, other]
+                if len(s.offsets):
+                    s.latent[k, side, other] += s.offsets[node, k, side, other]
     for feature in range(s.classes.shape[1]):
         if s.classes[node, feature] != ABSENT:
             _shift(s, node, feature, 1.0, feature)

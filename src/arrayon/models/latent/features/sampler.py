@@ -25,6 +25,7 @@ class FeatureSampler(HamiltonianSampler):
         self.targets = self._targets_by_node()
 
     def move(self, state: Chain, rng: Rng, warmed: float) -> None:
+        state.hyper |= self.target.predictor.update_hyper(self.parameters(state), rng)
         classes = self._sweep(self.parameters(state), rng)
         concentrations = self.features.buffet.update_concentrations(
             classes, state.hyper["concentrations"], rng
@@ -76,6 +77,7 @@ class FeatureSampler(HamiltonianSampler):
             counts=buffet.one_hot(classes).sum(axis=0).astype(np.int32).reshape(buffet),
             weights=self._weights(parameters),
             terms=self._terms(parameters),
+            offsets=self._offsets(parameters),
             targets=self.targets,
             effects=np.empty((buffet.features * buffet.classes, *cells), np.float32),
             latent=latent,
@@ -97,6 +99,18 @@ class FeatureSampler(HamiltonianSampler):
         margins = Margins(self.layout)
         rows, columns = margins.by_slice(margins.parts(parameters)[0])
         return np.stack([np.stack(ends[: self.sides], axis=1) for ends in ([rows, columns], [columns, rows])])
+
+    def _offsets(self, parameters: Arrays) -> Floats:
+        nodes, terms = self.layout.rows, self.target.predictor.terms[2:]
+        if not terms:
+            return np.empty((0, 0, 0, 0), np.float32)
+        latent = np.zeros((self.layout.channels, self.layout.volume), np.float32)
+        for term in terms:
+            term.add(term.parts(parameters)[0], self.target.support, latent)
+        square = latent.reshape(-1, nodes, nodes)
+        return np.ascontiguousarray(
+            np.stack([square.transpose(2, 0, 1), square.transpose(1, 0, 2)][: self.sides], axis=2)
+        )
 
     def _targets_by_node(self) -> Floats:
         """Side 0 is the node's row, with its self-loop, and side 1 the rest of its column."""

@@ -55,6 +55,8 @@ class RandomFunction(LatentModel):
         super().check(data)
         layout = Layout.of(data)
         large = sum(layout.sizes) > MAX_SLICE_ENTITIES or layout.channels * layout.volume > MAX_SLICE_VALUES
+        if self.sampler == "slice" and set(data.side.kinds) - {"time"}:
+            raise UnsupportedError("The slice sampler takes no side information. The Hamiltonian one does.")
         if self.sampler == "slice" and large:
             raise UnsupportedError(
                 f"The array is too large for the slice sampler, whose limit is {MAX_SLICE_ENTITIES:,} "
