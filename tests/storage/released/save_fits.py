@@ -42,6 +42,24 @@ def arrays(rng):
     yield "graph", graph(rng), ["irm-degrees", "cubic", "distance", "rfm"]
     yield "layers", layers(rng), ["cubic", "irm", "pmf"]
     yield "knowledge-graph", knowledge_graph(rng), ["irm-degrees"]
+    yield "side", described(rng), ["irm", "additive", "pmf"]
+
+
+def described(rng):
+    """Counts over four years, with every kind of side information."""
+    names = [f"p{place}" for place in range(8)]
+    cells = pd.MultiIndex.from_product([names, names, range(2001, 2005)], names=["from", "to", "year"])
+    table = cells.to_frame(index=False).query("`from` != to")
+    table = table.assign(gap=rng.normal(size=len(table)), hours=rng.uniform(1, 3, len(table)))
+    return arrayon.array(
+        table.assign(calls=rng.poisson(5 * table["hours"] * np.exp(-table["gap"] / 2))),
+        value="calls",
+        time="year",
+        covariates="gap",
+        exposure="hours",
+        attributes=pd.DataFrame({"name": names, "age": rng.normal(40, 9, 8), "team": list("aabbabab")}),
+        distances=pd.DataFrame(np.abs(np.subtract.outer(range(8), range(8))), names, names),
+    )
 
 
 def graph(rng):

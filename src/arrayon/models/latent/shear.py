@@ -5,7 +5,7 @@ stands still. Along these directions the cells hardly notice, and a short path c
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -36,15 +36,14 @@ class Shear:
         layout, support = slopes.layout, target.support
         self.target, self.dyads = target, dyads
         self.seen = ~np.isnan(target.observations.targets).all(axis=0)
-        left: Floats = slopes.design(dict(zip(("centres", "units"), slopes.standard, strict=True)), support)[
-            0
-        ].copy()
+        standard = dict(zip(("centres", "units"), slopes.standard, strict=True))
+        left = slopes.design(standard, support)[0].copy()
         ends = layout.locate(support.cells)[[2, 1]]
         self.rows: Floats = np.zeros((len(left), layout.rows), np.float32)
         self.columns: Floats = np.zeros((len(left), layout.columns), np.float32)
         for _ in range(_BACKFITS):
             if layout.undirected:
-                means = self._means(left, ends, layout.rows) / 2
+                means: Any = self._means(left, ends, layout.rows) / 2
                 self.rows, left = self.rows + means, left - means[:, ends[0]] - means[:, ends[1]]
                 continue
             for total, own in zip((self.rows, self.columns), ends, strict=True):

@@ -40,6 +40,6 @@ def known_beside(data: RelationalArray, cells: Cells) -> dict[str, Floats]:
         regressors(data, cells).items(), regressors(data, typical).values(), strict=True
     ):
         found[f"regressor {name}"] = np.nan_to_num(
-            own, nan=np.nanmedian(usual) if np.isfinite(usual).any() else 0
+            own, nan=float(np.nanmedian(usual)) if np.isfinite(usual).any() else 0.0
         )
     return found

@@ -150,7 +150,7 @@ class Neighbours:
 
     @cached_property
     def _ridges(self) -> list[list[Floats]]:
-        """By kernel and sharpness: the weights of kernel ridge regression, with each known entity left out."""
+        """By kernel and sharpness: kernel ridge regression's weights, with each known entity left out."""
         everyone, known = np.arange(self.likeness.size), np.flatnonzero(self.known)
         found: list[list[Floats]] = [[] for _ in range(len(self.likeness))]
         for number, own in enumerate(found):
