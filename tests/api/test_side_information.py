@@ -138,7 +138,10 @@ def test_forecasts_follow_the_past_and_widen_with_the_horizon(years):
         posterior.predict_frame(last.drop(columns="value").assign(year=own)) for own in (2009, 2012)
     )
     assert np.corrcoef(soon["mean"], last["value"])[0, 1] > 0.95
-    assert (later["high"] - later["low"]).mean() > 1.2 * (soon["high"] - soon["low"]).mean()
+    assert (
+        1.2 * (soon["value_high"] - soon["value_low"]).mean()
+        < (later["value_high"] - later["value_low"]).mean()
+    )
 
 
 def test_no_later_period_reaches_a_forecast(years):

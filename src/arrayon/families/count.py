@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_COUNT = 2**53
 _RATE_HEADROOM = 2
-"""A log link extrapolates wildly, so no predicted mean passes this multiple of the largest count."""
+"""A log link extrapolates wildly: without an exposure no mean passes this multiple of the largest count."""
 
 
 @vector_kernel
@@ -64,12 +64,13 @@ class Count(Family):
 
     @classmethod
     def of(cls, data: RelationalArray, robust: bool = True) -> Self:
-        rows = np.flatnonzero(data.values)
-        # Only a large count can be wild.
-        fences = replace(Fences.of(data, rows, 1.0), low=0.0) if robust and len(rows) else None
+        rows, exposure = np.flatnonzero(data.values), data.side.exposure
+        # Only a large count can be wild, and an exposure may account for any size.
+        fenced = robust and len(rows) and exposure is None
+        fences = replace(Fences.of(data, rows, 1.0), low=0.0) if fenced else None
         counts = data.values[rows]
         counts = counts if fences is None else counts[~fences.exclude(counts)]
-        ceiling = float(_RATE_HEADROOM * (counts.max(initial=0) + 1))
+        ceiling = float(_RATE_HEADROOM * (counts.max(initial=0) + 1)) if exposure is None else cls.ceiling
         return (
             cls(float(counts.mean()) if len(counts) else 1.0, ceiling, fences=fences)
             if data.n_observed
