@@ -54,6 +54,7 @@ _MODELS = {
     "PoissonFactorization": "a model of overlapping communities",
     "RandomFunction": "the random function model, a smooth surface over the labels' positions",
     "Factorization": "probabilistic matrix factorisation, which gives each label a few hidden traits",
+    "Additive": "a sum of terms for each label and for what is known of it",
     "LatentDistance": "a model in which labels that lie close together have larger cells",
 }
 _ANY_MODEL = "a model that gives each label hidden traits"
