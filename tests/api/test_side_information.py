@@ -6,6 +6,9 @@ import pytest
 from scipy.special import expit
 
 import arrayon
+from arrayon.answers.forecasts import Outlook
+from arrayon.answers.group_traits import group_traits
+from arrayon.data import splits
 
 SHORT = {"chains": 1, "warmup": 30, "draws": 10, "seed": 0, "jobs": 1}
 NAMES = [f"p{place}" for place in range(30)]
@@ -149,9 +152,27 @@ def test_no_later_period_reaches_a_forecast(years):
         sizes = pd.DataFrame({"name": table["sender"], "year": table["year"], "size": table["value"]})
         sizes = sizes.groupby(["name", "year"], as_index=False).mean()
         data = arrayon.array(table, value="value", time="year", attributes=sizes)
-        split = arrayon.data.splits.hold_out(data, 0.125, 0, "year")
+        split = splits.hold_out(data, 0.125, 0, "year")
         fit = arrayon.fit(split.train, arrayon.Stack(["irm"]), **SHORT).fit
-        return arrayon.answers.forecasts.Outlook.of(fit).mean(split.cells)
+        return Outlook.of(fit).mean(split.cells)
 
     changed = years.assign(value=years["value"].where(years["year"] < 2008, 50 - years["value"]))
     np.testing.assert_array_equal(forecast(years), forecast(changed))
+
+
+def test_a_plot_marks_an_attribute_in_the_order_of_its_rows(stack):
+    figure = stack.plot(by="clusters", annotate="Team")
+    panel = figure.axes[0]
+    teams = [int(label.get_text()[1:]) % 2 for label in panel.get_yticklabels()]
+    colours = panel.child_axes[0].images[0].get_array()[:, 0, 0]
+    assert len(set(zip(teams, colours, strict=True))) == len(set(colours)) == 2
+    assert {"team: a", "team: b"} < {text.get_text() for text in figure.legends[0].get_texts()}
+    assert stack.plot(annotate="age").axes[-1].get_ylabel() == "age"
+    with pytest.raises(arrayon.ArrayonError, match=r"\['team', 'age'\]"):
+        stack.plot(annotate="height")
+
+
+def test_random_groups_are_seldom_said_to_differ(described):
+    rng = np.random.default_rng(0)
+    assert sum(len(group_traits(described, 0, rng.integers(4, size=30))) > 0 for _ in range(100)) <= 8
+    assert set(group_traits(described, 0, np.arange(30) % 2)["attribute"]) == {"team: a", "team: b"}

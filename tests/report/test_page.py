@@ -316,3 +316,21 @@ def test_no_term_is_used_before_it_is_explained(planted, tmp_path):
     assert re.search("log-loss(.{12})", text, re.IGNORECASE | re.DOTALL).start() > text.index("what it means")
     assert "nats" not in text
     assert "pmfprobabilistic matrix factorisation" in text
+
+
+def test_the_page_shows_effects_courses_and_what_sets_groups_apart(browser, tmp_path, awkward):
+    rng, names, trait = np.random.default_rng(0), [f"p{k}" for k in range(24)], awkward[1]
+    cells = np.indices((24, 24, 4)).reshape(3, -1).T
+    table = pd.DataFrame(
+        {"from": np.take(names, cells[:, 0]), "to": np.take(names, cells[:, 1]), "year": 2000 + cells[:, 2]}
+    )
+    table["calls"] = rng.poisson(np.where(cells[:, 0] % 2 == cells[:, 1] % 2, 9, 1))
+    people = pd.DataFrame({"name": names, trait: awkward[:2] * 12, "age": rng.normal(40, 9, 24)})
+    data = arrayon.array(table, value="calls", time="year", attributes=people)
+    with opened(browser, report(tmp_path, data, arrayon.Stack(["irm"]))) as page:
+        assert f"same {trait}" in page.inner_text("#effects table")
+        assert "+3" in page.text_content("#course .plot")
+        apart = page.inner_text("#groups table:has-text('elsewhere')")
+        assert "<img src=x" in apart
+        assert "age" not in apart
+        assert page.evaluate("window.ran") is None

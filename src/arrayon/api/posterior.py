@@ -260,34 +260,32 @@ class Posterior:
         return diagnostics.to_datatree(self.fit)
 
     def plot(
-        self, layers: Sequence[Any] | None = None, *, by: Picture = "blocks", max_blocks: int = USUAL_BLOCKS
+        self,
+        layers: Sequence[Any] | None = None,
+        *,
+        by: Picture = "blocks",
+        max_blocks: int = USUAL_BLOCKS,
+        annotate: str | None = None,
     ) -> Figure:
         """The array, sorted. `layers` picks slices of a third axis.
 
         `by` is "blocks" for those of `blocks`, "clusters" for the groups of `clusters`, or "draw" for one
-        draw of the model: its own blocks, or its positions beside its surface.
+        draw of the model: its own blocks, or its positions beside its surface. `annotate` names an attribute
+        to mark along the axes.
         """
         from arrayon.report.sorted_array import plot_sorted  # matplotlib is slow to import
 
         check_choice("picture", by, get_args(Picture))
         check_whole("max_blocks", max_blocks, 1, summary.MAX_BLOCKS)
         if by == "draw":
-            return plot_sorted(
-                self.data, self.fit.structure, f"The data, sorted by one draw of {self._name}", layers
-            )
-        if by == "clusters":
-            return plot_sorted(
-                self.data,
-                self._overview.by_clusters,
-                f"The data, sorted by its groups under {self._name}",
-                layers,
-                "groups",
-            )
-        structure = self._overview.summary(max_blocks).structure
-        count = len(self._overview.summary(max_blocks).boxes)
-        return plot_sorted(
-            self.data, structure, f"The data, sorted into {count:,} block{'s' * (count > 1)}", layers
-        )
+            structure, how = self.fit.structure, f"by one draw of {self._name}"
+        elif by == "clusters":
+            structure, how = self._overview.by_clusters, f"by its groups under {self._name}"
+        else:
+            found = self._overview.summary(max_blocks)
+            structure, how = found.structure, f"into {len(found.boxes):,} block{'s' * (len(found.boxes) > 1)}"
+        outlined = "groups" if by == "clusters" else "blocks"
+        return plot_sorted(self.data, structure, f"The data, sorted {how}", layers, outlined, annotate)
 
     def report(
         self, path: str | PathLike[str], holdout: HeldOut | None = None, *, title: str | None = None

@@ -33,8 +33,7 @@ def log_exposure(data: RelationalArray, cells: Cells) -> Floats:
 
 def traits(data: RelationalArray, axis: int) -> Floats:
     """A row an entity: its latest attributes, standardised so that each counts the same."""
-    cells = np.tile(np.subtract(data.shape, 1), (data.shape[axis], 1))
-    cells[:, axis], parts = np.arange(len(cells)), [np.empty((len(cells), 0))]
+    cells, parts = data.latest_cells(axis), [np.empty((data.shape[axis], 0))]
     for variable in data.side.attributes:
         if variable.axes[0] == axis and (columns := [own for _, own in _columns(variable, cells, 0)]):
             known = np.ma.masked_invalid(np.column_stack(columns))

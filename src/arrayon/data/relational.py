@@ -331,6 +331,12 @@ class RelationalArray:
             facts.append("labels {!r} and {!r} look alike but are different entities".format(*lookalikes))
         return f"{axes}; {'; '.join([*facts, *self.side_facts()])}"
 
+    def latest_cells(self, axis: int) -> Cells:
+        """A cell for each entity of an axis, at which to look up its attributes as they last were."""
+        cells = np.tile(np.subtract(self.shape, 1), (self.shape[axis], 1))
+        cells[:, axis] = np.arange(len(cells))
+        return cells
+
     def side_facts(self) -> list[str]:
         side, facts = self.side, []
         for kind, variables in {
@@ -349,10 +355,10 @@ class RelationalArray:
         return facts
 
     def _describe_variable(self, variable: Any) -> str:
-        if is_attribute := variable in self.side.attributes:
-            cells = np.tile(np.subtract(self.shape, 1), (self.shape[variable.axes[0]], 1))
-            cells[:, variable.axes[0]] = np.arange(len(cells))
-        gaps = int(np.isnan(variable.at(cells if is_attribute else self.cells)).sum())
+        is_attribute = variable in self.side.attributes
+        gaps = int(
+            np.isnan(variable.at(self.latest_cells(variable.axes[0]) if is_attribute else self.cells)).sum()
+        )
         notes = [f"{len(variable.categories)} categories" if variable.categories else "number"]
         notes += [f"of {self.axes[variable.axes[0]]}"] * is_attribute + [f"{gaps:,} missing"] * bool(gaps)
         return f"{variable.name} ({', '.join(notes)})"

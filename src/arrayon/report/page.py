@@ -16,6 +16,8 @@ from arrayon import outputs
 from arrayon.answers import nearby
 from arrayon.answers.checks import check
 from arrayon.answers.diagnostics import diagnostics
+from arrayon.answers.effects import effects, source_of_effects
+from arrayon.answers.group_traits import group_traits
 from arrayon.answers.overview import Overview
 from arrayon.answers.suggestions import suggest
 from arrayon.answers.surprises import surprises
@@ -29,6 +31,7 @@ from arrayon.report.charts import pack, within
 from arrayon.report.cube_chart import cube_views
 from arrayon.report.directory import directory
 from arrayon.report.point_charts import embedding_view, trace_views
+from arrayon.report.side_charts import course_views, effects_view
 from arrayon.report.slices import SortedArray
 from arrayon.report.style import shorten
 from arrayon.report.tables import block_table, group_table, table_of
@@ -73,6 +76,8 @@ def write_report(
             "cube": cube_views(data, summary) if data.ndim == 3 else [],
             "table": block_table(summary.table, data),
         },
+        "effects": _effects(fit),
+        "courses": list(course_views(fit)),
         "entities": _entities(overview),
         "lists": _lists(fit, odd),
         "check": table_of(check(fit).reset_index()),
@@ -100,13 +105,27 @@ def _render(content: dict[str, Any]) -> str:
     )
 
 
+def _effects(fit: Fit) -> dict[str, Any] | None:
+    if not (fit.data.side.covariates or fit.data.side.attributes) or source_of_effects(fit) is None:
+        return None
+    table = effects(fit, 0.9)
+    listed = table.rename(columns={"ess": "ess_bulk"}).reset_index()
+    return {**table.attrs, "table": table_of(listed), "views": [effects_view(table)]}
+
+
 def _held_out(held: HeldOut) -> dict[str, Any]:
+    columns = {"this model": held.scores, "base rate": held.base}
+    columns |= {held.baseline_name: held.baseline} if held.baseline else {}
     return {
         "headline": wording.headline(held),
         "cells": len(held.values),
         "sampled": held.weights is not None,
         "scores": wording.score_rows(held),
-        "exact": [[name, value, held.base.get(name, "")] for name, value in held.scores.items()],
+        "baseline": held.baseline_name,
+        "exact": [
+            ["score", *columns],
+            *([name, *(own.get(name, "") for own in columns.values())] for name in held.scores),
+        ],
         "views": calibration_views(held),
     }
 
@@ -126,7 +145,13 @@ def _entities(overview: Overview) -> dict[str, Any]:
     if structure.surface is not None:
         views.append(surface_view(structure.surface))
     groups = [
-        (data.axes[axis], places[axis], group_table(table, places[axis])) for axis, table in found.items()
+        (
+            data.axes[axis],
+            places[axis],
+            group_table(table, places[axis]),
+            table_of(group_traits(data, axis, table["cluster"].to_numpy())),
+        )
+        for axis, table in found.items()
     ]
     return {"groups": groups, "views": within(_POSITION_BYTES, views)}
 

@@ -15,6 +15,7 @@ from arrayon.arrays import Floats
 from arrayon.data.relational import RelationalArray
 from arrayon.errors import ArrayonError
 from arrayon.models.contract import Structure, Surface
+from arrayon.report.annotation import annotate
 from arrayon.report.canvas import PLAIN, NotebookFigure
 from arrayon.report.slices import Outlines, SortedArray
 from arrayon.report.style import UNOBSERVED, Scale, number, scale_for, shades, shorten, ticks_of
@@ -31,6 +32,7 @@ def plot_sorted(
     title: str,
     layers: Sequence[Any] | None = None,
     outlined: str = "blocks",
+    attribute: str | None = None,
 ) -> Figure:
     """The array in the structure's orders. With over two axes, `layers` names the slices to show."""
     view, surface = SortedArray(data, structure), structure.surface
@@ -44,12 +46,15 @@ def plot_sorted(
     figure, panels = _lay_out(view, len(chosen) + (surface is not None))
     for panel, layer, image, lines in zip(panels, chosen, pixels, outlines, strict=False):
         _draw_slice(panel, view, scale, image, lines)
-        panel.set_title(shorten(view.name(layer), 40), fontsize=9, **PLAIN)
+        panel.set_title(
+            shorten(view.name(layer), 40), fontsize=9, pad=6 if attribute is None else 16, **PLAIN
+        )
     if surface is not None:
         _draw_surface(figure, panels[-1], surface)
     if not scale.names:
         _add_colour_bar(figure, panels[: len(chosen)], scale)
-    _add_key(figure, view, scale, pixels, outlines, outlined)
+    marks = [] if attribute is None else annotate(figure, panels[: len(chosen)], view, attribute)
+    _add_key(figure, _key(view, scale, pixels, outlines, outlined) + marks)
     figure.suptitle(title, fontsize=12, **PLAIN)
     return figure
 
@@ -109,9 +114,9 @@ def _add_colour_bar(figure: Figure, panels: list[Axes], scale: Scale) -> None:
     bar.ax.spines[:].set(color=_FRAME, linewidth=0.6)
 
 
-def _add_key(
-    figure: Figure, view: SortedArray, scale: Scale, pixels: Floats, outlines: list[Outlines], outlined: str
-) -> None:
+def _key(
+    view: SortedArray, scale: Scale, pixels: Floats, outlines: list[Outlines], outlined: str
+) -> list[tuple[Any, str]]:
     entries: list[tuple[Any, str]] = [
         (Patch(facecolor=scale.colours(index), edgecolor=_FRAME), shorten(scale.names[index], 24))
         for index in _classes_seen(scale, pixels)
@@ -123,6 +128,10 @@ def _add_key(
         entries.append((Line2D([], [], color=scale.outline), outlined if every else "blocks that stand out"))
     if view.binned:
         entries.append((Patch(visible=False), "a pixel is {:,} x {:,} cells".format(*view.steps)))
+    return entries
+
+
+def _add_key(figure: Figure, entries: list[tuple[Any, str]]) -> None:
     if entries:
         handles, names = zip(*entries, strict=True)
         columns = min(len(entries), int(figure.get_figwidth() * 9 / (max(map(len, names)) / 1.6 + 5)))

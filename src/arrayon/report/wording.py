@@ -64,6 +64,7 @@ class Score(NamedTuple):
     name: str
     model: str
     base: str
+    baseline: str
     meaning: str
 
 
@@ -93,12 +94,15 @@ def data_facts(data: RelationalArray) -> dict[str, str]:
         facts["Not listed"] = f"A cell that the data does not list counts as {zero}."
     elif data.unlisted == "missing" and data.n_observed < data.n_possible:
         facts["Not listed"] = "A cell without a value counts as unknown, not as zero."
+    if data.side:
+        facts["Also known"] = shorten("; ".join(data.side_facts()), 2000) + "."
     return facts
 
 
 def score_rows(held: HeldOut) -> list[Score]:
+    simple = {key: number(own, 4) for key, own in (held.baseline or {}).items()}
     return [
-        Score(name, number(value, 4), number(held.base.get(key, math.nan), 4), meaning)
+        Score(name, number(value, 4), number(held.base.get(key, math.nan), 4), simple.get(key, ""), meaning)
         for key, value in held.scores.items()
         for name, meaning in [_explain(key)]
     ]
