@@ -176,3 +176,10 @@ def test_random_groups_are_seldom_said_to_differ(described):
     rng = np.random.default_rng(0)
     assert sum(len(group_traits(described, 0, rng.integers(4, size=30))) > 0 for _ in range(100)) <= 8
     assert set(group_traits(described, 0, np.arange(30) % 2)["attribute"]) == {"team: a", "team: b"}
+
+
+@pytest.mark.parametrize("times", [(43845, 43904), (2019, 2020), (20200115, 20200314)])
+def test_numbers_that_may_not_be_seconds_are_not_read_as_seconds(times):
+    contacts = pd.DataFrame({"from": ["a", "b"], "to": ["b", "a"], "when": times})
+    with pytest.raises(arrayon.ArrayonError, match="may be seconds or"):
+        arrayon.array(contacts, time="when", every="month")

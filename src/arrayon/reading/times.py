@@ -18,8 +18,11 @@ from arrayon.reading.options import Column, Options, pick
 MAX_PERIODS = 100_000
 _PERIODS = {"minute": "min", "hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _NUMBERED = re.compile(r"(\D*)(\d+)(\D*)")
+_NUMBER = re.compile(r"[\d.]+")
 _LEAST_MILLISECONDS = 1e11
 """As seconds, a larger timestamp would be thousands of years away."""
+_OTHER_CLOCKS = {"years": (1500, 2200), "a spreadsheet's days": (15_000, 60_000), "dates": (1500e4, 2200e4)}
+"""Numbers that all lie in one of these ranges are seldom seconds."""
 
 
 def times_of(labels: pd.Index) -> Floats:
@@ -115,6 +118,12 @@ def _periods(labels: pd.Index, every: str) -> tuple[Ints, pd.Index]:
         steps = np.floor(times / width).astype(np.int64)
         return (steps - steps.min()).astype(np.int32), text_index(_between(steps) * width)
     check_choice("period", every, _PERIODS)
+    for clock, (least, most) in _OTHER_CLOCKS.items():
+        if least <= times.min() and times.max() <= most and _NUMBER.fullmatch(labels[0]):
+            raise ArrayonError(
+                f"Times such as {labels[0]} may be seconds or {clock}. Write dates as 2020-12-31, "
+                "or give every as a number in the times' own unit."
+            )
     dates = pd.to_datetime(times, unit="ms" if np.abs(times).max() > _LEAST_MILLISECONDS else "s")
     steps = dates.to_period(_PERIODS[every]).asi8
     starts = pd.PeriodIndex.from_ordinals(_between(steps), freq=_PERIODS[every]).start_time
