@@ -183,3 +183,14 @@ def test_numbers_that_may_not_be_seconds_are_not_read_as_seconds(times):
     contacts = pd.DataFrame({"from": ["a", "b"], "to": ["b", "a"], "when": times})
     with pytest.raises(arrayon.ArrayonError, match="may be seconds or"):
         arrayon.array(contacts, time="when", every="month")
+
+
+def test_a_slip_of_case_makes_no_category_and_a_total_no_entity(office):
+    ties, people = office
+    slipped = people.assign(team=["A", *people["team"][1:]])
+    assert arrayon.array(ties, value="tie", covariates="metres", attributes=slipped).side.attributes[
+        0
+    ].categories == ("a", "b")
+    total = pd.DataFrame({"name": ["Total"], "age": [people["age"].sum()]})
+    with pytest.raises(arrayon.ArrayonError, match="adds up the others"):
+        arrayon.array(ties, value="tie", covariates="metres", attributes=pd.concat([people, total]))

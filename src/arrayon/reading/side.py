@@ -21,6 +21,7 @@ from arrayon.reading.labels import as_text
 from arrayon.reading.listing import Listing
 from arrayon.reading.options import Columns, Options, pick, several
 from arrayon.reading.side_tables import SideTable
+from arrayon.reading.tables.matrix import refuse_totals
 
 MAX_COMPARED = 10_000
 """Entities in a table of similarities, whose matrix takes 400 MB."""
@@ -202,6 +203,8 @@ def _with_attributes(
             attributes[axis, name.casefold()] = updated(earlier, table, own, cells, options)
         elif as_known:
             values, categories = table.values(own, options, side.is_category(name))
+            if not categories:
+                refuse_totals(values, data.labels[axis][cells[:, 0]], f"row of {table.name}")
             attributes[axis, name.casefold()] = Variable.of(
                 name, tuple(places), cells[kept], values[kept], categories, len(places) > 1
             )
@@ -218,9 +221,10 @@ def updated(variable: Variable, table: SideTable, column: int, cells: Cells, opt
     if categories and not variable.categories:
         raise ArrayonError(f"{variable.name} is a number, but {table.name} has {categories[0]!r} there.")
     if categories:
-        codes = np.append(pd.Index(variable.categories).get_indexer(categories), -1)[
-            np.nan_to_num(values, nan=-1).astype(int)
-        ]
+        known = {name.casefold(): code for code, name in enumerate(variable.categories)}
+        known |= {name: code for code, name in enumerate(variable.categories)}
+        places = [known.get(name, known.get(name.casefold(), -1)) for name in categories]
+        codes = np.array([*places, -1])[np.nan_to_num(values, nan=-1).astype(int)]
         values = np.where(codes < 0, np.nan, codes)
     cells = np.pad(cells, ((0, 0), (0, max(0, len(variable.axes) - cells.shape[1]))))[:, : len(variable.axes)]
     return variable.updated(cells[kept := (cells >= 0).all(axis=1)], values[kept])

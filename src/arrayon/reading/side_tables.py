@@ -109,6 +109,10 @@ class SideTable(NamedTuple):
         if as_categories or stated or not (own.dtype.kind in "biuf" or mostly_numbers(encode(own)[1])):
             codes, texts = encode(own)
             texts = texts.str.strip()
+            if not stated:  # spellings that differ only in case are one category, under the commonest
+                commonest = texts[np.argsort(-np.bincount(codes, minlength=len(texts)), kind="stable")]
+                spellings = {text.casefold(): text for text in commonest[::-1]}
+                texts = texts.map(lambda text: spellings[text.casefold()])
             names = text_index(own.cat.categories) if stated else sorted(set(texts))
             kept = pd.Index(
                 [name for name in names if name in texts and not is_unobserved(name)], dtype=object

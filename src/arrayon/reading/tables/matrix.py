@@ -65,8 +65,8 @@ def matrix_listing(whole: Grid, grid: Grid, header: bool, options: Options) -> L
     numbers = numbers.reshape(body.codes.shape)
     if options.unlisted == "zero" and not categories:
         numbers[body.codes == EMPTY] = 0
-    _refuse_totals(numbers, row_labels, "row")
-    _refuse_totals(numbers.T, column_labels, "column")
+    refuse_totals(numbers, row_labels, "row")
+    refuse_totals(numbers.T, column_labels, "column")
     listing = dense_listing(numbers, options, [row_labels, column_labels], categories=categories)
     return with_axis_names(listing, options)
 
@@ -121,7 +121,7 @@ def _labels(lines: list[Grid]) -> pd.Index | None:
     )
 
 
-def _refuse_totals(numbers: np.ndarray, labels: pd.Index | None, line: str) -> None:
+def refuse_totals(numbers: np.ndarray, labels: pd.Index | None, line: str) -> None:
     if labels is not None and labels[-1].lower().rstrip(":") in _TOTALS:
         sums = np.nansum(numbers[:-1], axis=0)
         if (np.isclose(sums, numbers[-1], rtol=1e-2) & (sums != 0)).any():
