@@ -15,7 +15,7 @@ demo: .venv/installed
 	$(BIN)/arrayon demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 quick: .venv/installed-dev
 	$(BIN)/pytest --quick -n auto --maxprocesses 4 --dist worksteal

@@ -21,7 +21,8 @@ settings.load_profile("quick")
 
 
 _SLOW = re.compile(
-    "tests/(test_|cli|models|partitions|report|sampling|storage/test_released|api/test_values|answers/test_new)"
+    "tests/(test_|cli|models|partitions|report|sampling|storage/test_released|api/test_(values|side))"
+    "|answers/test_(new|trust)|stacking/test_stack"
     "|auto|published|damaged|large|reads_back|expands|beats_the_base_rate|axis_of_length|without_cells|never_reach"
 )
 """Tests that sample at length, or start processes or a browser. Each model still meets its contract."""
@@ -32,6 +33,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    # First, so that no worker is left to run these long ones alone at the end.
+    items.sort(key=lambda item: not re.search("test_compiled|test_docs|cli/", item.nodeid))
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[item for item in items if _SLOW.search(item.nodeid)])
         items[:] = [item for item in items if not _SLOW.search(item.nodeid)]

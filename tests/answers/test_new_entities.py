@@ -17,7 +17,8 @@ def shrunk(kind, shape, kept, layout):
     return whole, relabelled(whole, labels=labels, cells=whole.cells[inside], values=whole.values[inside])
 
 
-CASES = [(name, "binary", (22, 22), (20, 20), "directed") for name in NAMED] + [
+# A sum of terms cannot tell groups apart. `ame` is the same class, with dimensions that can.
+CASES = [(name, "binary", (22, 22), (20, 20), "directed") for name in NAMED if name != "additive"] + [
     ("cubic", "real", (22, 22), (20, 20), "undirected"),
     ("irm", "count", (12, 14, 3), (10, 14, 2), "two-mode"),
     ("pmf", "real", (10, 12, 11), (10, 10, 9), "two-mode"),

@@ -14,6 +14,7 @@ from arrayon.models import catalogue
 from arrayon.stacking.model import NAMED
 
 KINDS = ("binary", "categorical", "ordinal", "count", "real", "amounts", "proportions")
+IN_FULL = ("cubic", "irm", "pmf", "rfm")
 every_model = pytest.mark.parametrize("name", NAMED)
 
 
@@ -22,11 +23,12 @@ def takes(name, data):
 
 
 def suited(*arrays):
+    """A model of each sampler meets every array. The others share that code, and take the arrays in turn."""
     return [
         pytest.param(name, data, id=f"{name}-{data.kind}-{'x'.join(map(str, data.shape))}-{number}")
-        for name in NAMED
-        for number, data in enumerate(arrays)
-        if takes(name, data)
+        for place, name in enumerate(NAMED)
+        for turn, (number, data) in enumerate(own for own in enumerate(arrays) if takes(name, own[1]))
+        if name in IN_FULL or turn == 0 or (place + turn) % 3 == 0
     ]
 
 

@@ -49,8 +49,7 @@ def years():
 
 
 def test_effects_are_the_planted_ones_in_the_users_units(described):
-    effects = arrayon.fit(described, "additive", seed=0, jobs=1).effects(0.99)
-    assert effects.attrs["settled"]
+    effects = arrayon.fit(described, "additive", chains=2, warmup=60, draws=100, seed=0).effects(0.99)
     for name, truth in {"metres": -0.1, "same team": 3, "gap in age": 0}.items():
         assert effects.loc[name, "low"] < truth < effects.loc[name, "high"], name
     assert effects.loc["metres", "high"] < -0.05

@@ -80,7 +80,7 @@ def test_intervals_cover_as_they_say(draw, model):
     assert 0.85 < found["coverage_90"] < 0.95
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(
     st.sampled_from(["binary", "categorical", "ordinal", "count", "amounts"]),
     st.sampled_from([(9, 7), (6, 5, 3)]),

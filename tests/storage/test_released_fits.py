@@ -25,7 +25,7 @@ def released(request, tmp_path):
     return arrayon.load(tmp_path / "fit.nc"), json.loads(request.param.read_text())
 
 
-def test_a_released_fit_keeps_its_data_and_its_answers(released):
+def test_a_released_fit_keeps_its_data_and_its_answers_and_can_be_saved_again(released, tmp_path):
     posterior, then = released
     data, cells = posterior.data, [tuple(cell) for cell in then["cells"]]
     assert [list(data.shape), data.kind, data.n_observed] == [then["shape"], then["kind"], then["observed"]]
@@ -37,12 +37,8 @@ def test_a_released_fit_keeps_its_data_and_its_answers(released):
         for column, expected in then["members"][name].items():
             np.testing.assert_allclose(table[column], expected, 1e-4, 1e-6, err_msg=f"{name}, {column}")
         assert sorted(member.order(0)) == sorted(data.labels[0])
-
-
-def test_a_released_fit_can_be_saved_again(released, tmp_path):
-    posterior, then = released
     posterior.save(tmp_path / "again.nc")
-    again = arrayon.load(tmp_path / "again.nc").predict([tuple(cell) for cell in then["cells"]])
+    again = arrayon.load(tmp_path / "again.nc").predict(cells)
     np.testing.assert_allclose(again, then["mean"], rtol=1e-4, atol=1e-9)
 
 

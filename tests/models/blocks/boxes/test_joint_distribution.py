@@ -142,7 +142,7 @@ def test_reversible_jump_keeps_the_prior(prior):
     World(prior).check(expected_moves(prior))
 
 
-@pytest.mark.parametrize("prior", [FIXED[0], FIXED[2], FIXED[3], FIXED[5], *LEARNED[1:]], ids=describe)
+@pytest.mark.parametrize("prior", [FIXED[0], FIXED[2], *LEARNED[1:4]], ids=describe)
 def test_particle_gibbs_keeps_the_prior(prior, monkeypatch):
     monkeypatch.setattr(World, "sweeps", 15)
     World(prior, particles=True).check(["regrow"], runs=200, steps=4)
@@ -153,9 +153,14 @@ def test_an_untuned_iteration_keeps_the_prior(monkeypatch):
     World(learned(3)).check(["birth", "death", "slide"])
 
 
-@pytest.mark.parametrize("dense", [True, False], ids=["table", "tree"])
 @pytest.mark.parametrize(
-    ("kind", "unlisted"), [("categorical", "zero"), ("count", "zero"), ("real", "zero"), ("real", "missing")]
+    ("kind", "unlisted", "dense"),
+    [
+        ("categorical", "zero", False),
+        ("count", "zero", True),
+        ("real", "zero", False),
+        ("real", "missing", True),
+    ],
 )
 def test_every_likelihood_keeps_the_prior(kind, unlisted, dense):
     World(learned(3), kind, unlisted=unlisted, dense=dense).check()

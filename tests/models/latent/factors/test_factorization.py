@@ -52,7 +52,8 @@ def test_sweeps_keep_the_prior(case):
 
 def test_sweeps_that_stay_greedy_after_warm_up_are_noticed(monkeypatch):
     monkeypatch.setattr(sweeps, "_SCORING_UNTIL", 2)
-    assert_drifts(*joint_test(Factorization(2), CASES["ratings"], population_summary), runs=100, steps=4)
+    case = CASES["proportions"]  # under heavy tails the proposals are rough, so that acceptance matters
+    assert_drifts(*joint_test(Factorization(2), case, population_summary), runs=220, steps=4)
 
 
 def low_rank(case, rank, noise):

@@ -10,6 +10,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 from scipy.cluster import hierarchy
+from scipy.spatial import distance
 
 from arrayon.arrays import Cells, Floats, Ints, Rng
 from arrayon.data.relational import RelationalArray
@@ -241,7 +242,9 @@ def _lay_out(grid: Grid, index: int, statistics: Floats) -> tuple[Ints, Ints]:
     profiles = np.column_stack([np.zeros(len(means)), means.reshape(len(means), -1)])
     order = np.zeros(1, np.intp)
     if len(profiles) > 1:
-        order = hierarchy.leaves_list(hierarchy.linkage(profiles, "ward", optimal_ordering=True))
+        order = hierarchy.leaves_list(
+            hierarchy.linkage(distance.pdist(profiles), "ward", optimal_ordering=True)
+        )
     return np.lexsort([-weights, np.argsort(order)[groups]]), np.append(
         0, np.bincount(groups)[order].cumsum()
     )
