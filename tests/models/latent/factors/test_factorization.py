@@ -50,10 +50,15 @@ def test_sweeps_keep_the_prior(case):
     assert_keeps_prior(*joint_test(Factorization(2), case, population_summary), runs=100, steps=4)
 
 
-def test_sweeps_that_stay_greedy_after_warm_up_are_noticed(monkeypatch):
-    monkeypatch.setattr(sweeps, "_SCORING_UNTIL", 2)
-    case = CASES["proportions"]  # under heavy tails the proposals are rough, so that acceptance matters
-    assert_drifts(*joint_test(Factorization(2), case, population_summary), runs=220, steps=4)
+def test_sweeps_that_overcount_the_likelihood_are_noticed(monkeypatch):
+    evaluate = sweeps.SweepSampler._evaluate
+
+    def overcounted(*arguments):
+        right = evaluate(*arguments)
+        return right._replace(fits=10 * right.fits)
+
+    monkeypatch.setattr(sweeps.SweepSampler, "_evaluate", overcounted)
+    assert_drifts(*joint_test(Factorization(2), CASES["ratings"], population_summary), runs=100, steps=4)
 
 
 def low_rank(case, rank, noise):
