@@ -50,14 +50,9 @@ def test_sweeps_keep_the_prior(case):
     assert_keeps_prior(*joint_test(Factorization(2), case, population_summary), runs=100, steps=4)
 
 
-def test_sweeps_that_overcount_the_likelihood_are_noticed(monkeypatch):
-    evaluate = sweeps.SweepSampler._evaluate
-
-    def overcounted(*arguments):
-        right = evaluate(*arguments)
-        return right._replace(fits=10 * right.fits)
-
-    monkeypatch.setattr(sweeps.SweepSampler, "_evaluate", overcounted)
+def test_sweeps_that_shrink_each_entity_are_noticed(monkeypatch):
+    assign = sweeps._assign
+    monkeypatch.setattr(sweeps, "_assign", lambda views, whitened: assign(views, 0.8 * whitened))
     assert_drifts(*joint_test(Factorization(2), CASES["ratings"], population_summary), runs=100, steps=4)
 
 
